@@ -89,7 +89,7 @@ def test_a_saved_model_predicts_the_same(kind, fruit, tiny, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "load"), [("spots-1.safetensors", load_model), ("spots-0.1.0.joblib", joblib.load)]
+    ("name", "load"), [("1/spots.safetensors", load_model), ("1/spots.joblib", joblib.load)]
 )
 def test_models_stored_by_earlier_releases_still_count(make_spots, name, load):
     assert evaluate(load(STORED / name), *make_spots(3, seed=5))["f1"] == 1
