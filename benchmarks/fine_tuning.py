@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from skachene import load_model
 from skachene.metrics import evaluate
-from skachene.models import PRETRAINED
+from skachene.pretrained import PRETRAINED
 from skachene.retraining import fine_tune
 
 SPHERE = trimesh.creation.icosphere(6)

@@ -17,7 +17,7 @@ from skachene import FocusDepthEstimator, ICADenoiser
 from skachene.datasets import make_cone_stack
 from skachene.focus.shrinkage import SEVEN_VOXELS
 from skachene.io import read_stack
-from skachene.io.sequences import find_frames
+from skachene.io.images.numbering import find_frames
 from skachene.metrics import depth_correlation, depth_rmse
 
 Rows = Iterator[tuple[str, str, str]]

@@ -29,12 +29,13 @@ def methods(args):
             "patience": None,
         }
         gnet = {"width": args.gnet_width, "learning_rate": 5e-3, "crop_size": 64, "batch_size": 8}
-        density = {"width": args.density_width, "learning_rate": 1e-3}
+        density = {"width": args.density_width, "learning_rate": 1e-3, "batch_size": 1}
+        density |= {"max_time": args.density_seconds, "validation_fraction": 0}
     for delta in (0.5, 1.0):
         yield "GNet", delta, make_preset("gnet", delta, **shared, **gnet)
         yield "GNet adaptive", delta, make_preset("gnet-adaptive", delta, **shared, **gnet)
-        yield "CSRNet", delta, make_preset("csrnet", delta, **shared, **density)
-        yield "CAN", delta, make_preset("can", delta, **shared, **density)
+        yield "CSRNet", delta, make_preset("csrnet", delta, **shared | density)
+        yield "CAN", delta, make_preset("can", delta, **shared | density)
         yield "NMS", delta, make_preset("nms", delta)
     for decoder in ("bilinear", "transposed"):
         model = make_preset("gnet-adaptive", decoder=decoder, **shared, **gnet)
@@ -68,8 +69,9 @@ def main():
     parser.add_argument("--train", type=int, default=24, help="simulated fruit to train on")
     parser.add_argument("--test", type=int, default=50, help="simulated fruit to test on")
     parser.add_argument("--seconds", type=float, default=50, help="training time of each network")
+    parser.add_argument("--density-seconds", type=float, default=180, help="of CSRNet and CAN")
     parser.add_argument("--gnet-width", type=int, default=4)
-    parser.add_argument("--density-width", type=int, default=8)
+    parser.add_argument("--density-width", type=int, default=6)
     parser.add_argument(
         "--as-published", action="store_true", help="the authors' widths and training; needs a GPU"
     )

@@ -17,7 +17,7 @@ from skachene.datasets import make_strawberries
 from skachene.io import read_scan
 from skachene.keypoints import Band
 from skachene.metrics import evaluate, match_points
-from skachene.models import PRETRAINED
+from skachene.pretrained import PRETRAINED
 
 
 def zone_scores(points, truth):

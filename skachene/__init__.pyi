@@ -5,10 +5,10 @@ from . import traits as traits
 from . import viz as viz
 from .counting.density import DensityCounter as DensityCounter
 from .counting.detection import Detection as Detection
-from .counting.detection import detect as detect
-from .counting.detection import predict_keypoints as predict_keypoints
 from .counting.gnet import GNetCounter as GNetCounter
 from .counting.nms import NMSCounter as NMSCounter
+from .counting.prediction import detect as detect
+from .counting.prediction import predict_keypoints as predict_keypoints
 from .errors import CountWarning as CountWarning
 from .errors import InputError as InputError
 from .focus import FocusDepthEstimator as FocusDepthEstimator
@@ -20,6 +20,7 @@ from .models import load_pretrained as load_pretrained
 from .models import save_model as save_model
 from .presets import make_preset as make_preset
 from .projection.projector import SphericalProjector as SphericalProjector
+from .retraining import FineTuner as FineTuner
 from .surface import SurfaceMap as SurfaceMap
 
 __version__: str

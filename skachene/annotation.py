@@ -7,10 +7,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from skachene.errors import InputError
-from skachene.io.folders import Paths, name_scans
-from skachene.io.labels import format_points, write_points
-from skachene.io.maps import is_map_of, write_map
-from skachene.io.pairing import load_labels
+from skachene.io.files.folders import Paths
+from skachene.io.labels.maps import is_map_of, write_map
+from skachene.io.labels.pairing import load_labels
+from skachene.io.labels.write import is_replaceable, points_version, write_points
+from skachene.io.scan.find import name_scans
 
 
 def export_maps(
@@ -71,7 +72,7 @@ def convert_labels(
     paths, keypoints = load_labels(scans, labels, maps=maps)
     files = [Path(folder) / f"{names[path]}.csv" for path in paths]
     for file, points in zip(files, keypoints, strict=True):
-        if file.exists() and file.read_bytes() != format_points(points):
+        if not is_replaceable(file, {points_version(points)}.__contains__):
             raise InputError(f"{file}: it exists and holds other points; use another folder.")
     for file, points in zip(files, keypoints, strict=True):
         write_points(file, points)

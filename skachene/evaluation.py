@@ -9,11 +9,11 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
-from skachene.counting.inputs import as_labels
 from skachene.errors import InputError
+from skachene.estimators.samples import as_labels, as_samples, sample_name
 from skachene.metrics import count_mae, count_rmse, evaluate
-from skachene.retraining import fine_tune
-from skachene.samples import as_samples, sample_name
+from skachene.numerics.matching import match_scores
+from skachene.retraining import FineTuner
 
 
 def score_scans(
@@ -40,7 +40,7 @@ def score_scans(
         Cross-validate in at most this many folds: each scan is counted by ``model`` fine-tuned on
         the other folds. A group is never split. By default ``model`` counts as it is.
     max_time, random_state : optional
-        For :func:`skachene.retraining.fine_tune`.
+        For :class:`skachene.FineTuner`.
     progress : bool, default=False
         Whether to show a progress bar if standard error is a terminal.
 
@@ -61,7 +61,7 @@ def score_scans(
             fitted = model
             if len(training):
                 seen = [samples[i] for i in training], [labels[i] for i in training]
-                fitted = fine_tune(model, *seen, max_time=max_time, random_state=random_state)
+                fitted = FineTuner(model, max_time=max_time, random_state=random_state).fit(*seen)
             for i in testing:
                 result = evaluate(fitted, [samples[i]], [labels[i]])
                 true, predicted = result["true"][0], result["predicted"][0]
@@ -88,20 +88,13 @@ def _pool(scores: pd.DataFrame) -> dict[str, float]:
     true, predicted, matched = (
         scores[name].to_numpy() for name in ("true", "predicted", "matched")
     )
-
-    def share(total: float) -> float:
-        """As in `point_scores`, a share of no points is 1; without matching it is NaN."""
-        return matched.sum() / total if total else matched.sum() + 1
-
     return {
         "scans": len(scores),
         "mean_count": true.mean(),
         "mae": count_mae(true, predicted),
         "rmse": count_rmse(true, predicted),
         "bias": (predicted - true).mean(),
-        "precision": share(predicted.sum()),
-        "recall": share(true.sum()),
-        "f1": share((true + predicted).sum() / 2),
+        **match_scores(matched.sum(), true.sum(), predicted.sum()),
     }
 
 

@@ -49,19 +49,36 @@ class Keypoints(np.ndarray):
 
 
 class KeypointList(list[np.ndarray]):
-    """A list of one keypoint array a sample, which NumPy sees as the counts.
+    """A list of one keypoint array a sample, which stands for the counts where numbers are needed.
 
     scikit-learn's own scorers, such as ``"neg_mean_absolute_error"``, cannot read a plain list of
-    arrays of different lengths. They can read this one, and it survives splitting.
+    arrays of different lengths. They can read this one, and it survives splitting. Arithmetic and
+    ``np.asarray(y, dtype=float)`` use the counts. pandas and other arrays keep the points.
     """
+
+    dtype = np.dtype(object)  # This makes scikit-learn ask for numbers.
 
     @property
     def shape(self) -> tuple[int]:
         """``(n_samples,)``, which makes scikit-learn index this list as it would an array."""
         return (len(self),)
 
+    def mean(self, **options: Any) -> float:
+        """The mean count."""
+        return np.asarray(self, float).mean(**options)
+
+    def std(self, **options: Any) -> float:
+        """The standard deviation of the counts."""
+        return np.asarray(self, float).std(**options)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array([len(points) for points in self], dtype=dtype or float)
+        if dtype is None or np.dtype(dtype) == object:
+            return np.fromiter(self, object, len(self))
+        return np.array([len(points) for points in self], dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        numbers = (np.asarray(x, float) if isinstance(x, KeypointList) else x for x in inputs)
+        return getattr(ufunc, method)(*numbers, **options)
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, int | np.integer):

@@ -12,13 +12,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 import skachene
-from skachene.counting.detection import predict_counts
+from skachene.counting.prediction import predict_counts
 from skachene.counting.weights import Weights
 from skachene.errors import InputError
-from skachene.io.output import atomic_path
+from skachene.estimators.steps import list_steps
+from skachene.io.files.atomic import atomic_path
+from skachene.io.files.reading import reading
+from skachene.pretrained import PRETRAINED
 
-FORMAT_VERSION = 1
-PRETRAINED = Path(__file__).parent / "pretrained" / "strawberry.safetensors"
+FORMAT_VERSION = 2
 
 # The only classes that a file can name.
 _STEPS = (
@@ -29,8 +31,8 @@ _STEPS = (
     "DensityCounter",
     "NMSCounter",
 )
-# These describe a machine, not a model, and a file must not choose where its reader writes.
-_LOCAL = {"cache": False, "device": "auto"}
+# These describe a machine or are code, and a file must not choose where its reader writes.
+_LOCAL = {"cache": False, "device": "auto", "callbacks": None, "module": None}
 
 
 class StreamingPipeline(Pipeline):
@@ -57,18 +59,22 @@ def load_pretrained() -> Pipeline:
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted pipeline, counter or search's best model to a file that holds no code."""
-    model = getattr(model, "best_estimator_", model)
-    check_is_fitted(model)
-    steps = []
+    steps: list[dict[str, Any]] = []
     tensors: dict[str, np.ndarray] = {}
-    for name, step in model.steps if isinstance(model, Pipeline) else [("count", model)]:
+    for name, step in list_steps(model):
+        check_is_fitted(step)
         kind = type(step).__name__
         if kind not in _STEPS or type(step) is not getattr(skachene, kind):
             raise TypeError(f"The step {name!r} is not one of skachene's: store it with joblib.")
+        if any(entry["name"] == name for entry in steps):  # From nested pipelines.
+            name = f"{name}-{len(steps)}"
         parameters = {k: v for k, v in step.get_params().items() if k not in _LOCAL}
         fitted = {k: v for k, v in vars(step).items() if k.endswith("_") and k[0] != "_"}
         entry = {"name": name, "class": kind, "parameters": parameters, "fitted": fitted}
         if weights := fitted.pop("weights_", None):
+            if weights.module is not None:
+                raise TypeError(f"The step {name!r} holds your own module: store it with joblib.")
+            parameters |= {"architecture": weights.architecture, **weights.options}
             entry["network"] = [weights.architecture, weights.options, weights.names]
             tensors |= {f"{name}/{k}": np.array(v, order="C") for k, v in weights.state.items()}
         steps.append(entry)
@@ -87,31 +93,43 @@ def load_model(path: str | os.PathLike[str]) -> Pipeline:
     """Read what `save_model` wrote, as a ``Pipeline``. No code in the file is run."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file.")
-    try:
+    with reading(os.fspath(path), "a model, so it is damaged or not skachene's"):
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["skachene"])
             tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         if header["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path}: needs skachene {header['written_by']} or later.")
+            raise InputError(f"it needs skachene {header['written_by']} or later")
         if header["checksum"] != _checksum(tensors):
-            raise ValueError("the weights do not match their checksum")
-        return StreamingPipeline(
-            [(entry["name"], _restore(entry, tensors)) for entry in header["steps"]]
-        )
-    except InputError:
-        raise
-    except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: damaged, or not a skachene model ({error}).") from error
+            raise InputError("it is damaged: the weights do not match their checksum")
+        steps = [(entry["name"], _restore(entry, tensors)) for entry in header["steps"]]
+        if header["format_version"] == 1:
+            _upgrade([step for _, step in steps])
+        return StreamingPipeline(steps)
+
+
+def _upgrade(steps: list[Any]) -> None:
+    """Version 1 did not record the scale that a network was fitted at, so take the file's own."""
+    counter = steps[-1]
+    if hasattr(counter, "weights_") and hasattr(steps[0], "delta"):
+        counter.deltas_ = (steps[0].delta,) * 2
+    if hasattr(counter, "quorum_"):
+        counter.sigma_ = float(counter.sigma)
 
 
 def _restore(entry: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
     if entry["class"] not in _STEPS:
         raise ValueError(f"unknown step {entry['class']!r}")
-    parameters = {k: tuple(v) if isinstance(v, list) else v for k, v in entry["parameters"].items()}
+    parameters, fitted = (
+        {
+            k: tuple(v) if isinstance(v, list) and k != "history_" else v
+            for k, v in entry[part].items()
+        }
+        for part in ("parameters", "fitted")
+    )
     step = getattr(skachene, entry["class"])(**parameters)
     step.set_params(**{k: v for k, v in _LOCAL.items() if hasattr(step, k)})
     step._check_parameters()
-    vars(step).update({k: v for k, v in entry["fitted"].items() if k.endswith("_") and k[0] != "_"})
+    vars(step).update({k: v for k, v in fitted.items() if k.endswith("_") and k[0] != "_"})
     if "network" in entry:
         architecture, options, names = entry["network"]
         prefix = f"{entry['name']}/"

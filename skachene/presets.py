@@ -8,7 +8,7 @@ from skachene.counting.base import Counter
 from skachene.counting.density import DensityCounter
 from skachene.counting.gnet import GNetCounter
 from skachene.counting.nms import NMSCounter
-from skachene.parameters import check_choice
+from skachene.estimators.parameters import check_choice
 from skachene.projection.projector import SphericalProjector
 
 PAPER_ROI = (0.235, 0.765)

@@ -1,24 +1,87 @@
 """Teach a model your own fruit, and measure what that gained."""
 
 import copy
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from skachene.counting.gnet import GNetCounter
-from skachene.counting.inputs import as_labels
 from skachene.counting.learned import LearnedCounter
-from skachene.metrics import evaluate
-from skachene.models import load_pretrained
-from skachene.parameters import check_number
+from skachene.counting.prediction import predict_counts
+from skachene.estimators.base import SampleEstimator
+from skachene.estimators.parameters import check_number
+from skachene.estimators.samples import as_labels, as_samples
+from skachene.estimators.steps import list_steps
+from skachene.metrics import evaluate, mae_scorer
+from skachene.models import StreamingPipeline, load_pretrained
 from skachene.projection.projector import SphericalProjector
-from skachene.samples import as_samples
 
 # A stored model keeps the settings of its own, perhaps very long, training.
 _RESET = ("crop_size", "batch_size", "schedule", "patience", "validation_fraction", "verbose")
-_FINE_TUNING = {"max_epochs": 12, "learning_rate": 0.002}
+
+
+@dataclass(eq=False, repr=False)
+class FineTuner(SampleEstimator):
+    """Goes on training a copy of a fitted model. Clones, as in a search, start from it too.
+
+    Parameters
+    ----------
+    estimator : fitted Pipeline or counter, optional
+        It is left as it is. The default is the shipped model. A counter without a network is
+        fitted again.
+    max_epochs : int, default=12
+    learning_rate : float, default=0.002
+    max_time : float, optional
+        The most seconds to train for.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    estimator_ : Pipeline
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import cross_val_score
+    >>> cross_val_score(FineTuner(), scans, keypoints)  # doctest: +SKIP
+    """
+
+    estimator: Any = None
+    _: KW_ONLY
+    max_epochs: int = 12
+    learning_rate: float = 0.002
+    max_time: float | None = None
+    random_state: int | None = None
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**copy.deepcopy(self.get_params(deep=False)))
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from samples ``X`` and their keypoints ``y``."""
+        start = load_pretrained() if self.estimator is None else self.estimator
+        model = StreamingPipeline(copy.deepcopy(list_steps(start)))
+        counter = model[-1]
+        if isinstance(counter, LearnedCounter):
+            check_is_fitted(counter)
+            defaults, own = type(counter)().get_params(), self.get_params(deep=False)
+            del own["estimator"]
+            counter.set_params(warm_start=True, **own, **{key: defaults[key] for key in _RESET})
+        self.estimator_ = model.fit(X, y)
+        if isinstance(counter, LearnedCounter):
+            counter.set_params(warm_start=False)
+            del counter._origin  # These weights are a new start, as those in a file are.
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the counts, of shape ``(n_samples,)``. Doubtful ones emit a `CountWarning`."""
+        return predict_counts(self, X)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the negated mean absolute error. ``y`` holds keypoints or counts."""
+        return mae_scorer(self, X, y)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,28 +112,8 @@ def fine_tune(
     max_time: float | None = None,
     random_state: int | None = None,
 ) -> Pipeline:
-    """Return a copy of a fitted pipeline that has gone on learning from ``X`` and ``y``.
-
-    Parameters
-    ----------
-    model : Pipeline
-        It is left as it is. A counter without a network is fitted again.
-    X : list of samples
-    y : list of keypoint arrays
-    max_time : float, optional
-        The most seconds to train for.
-    random_state : int, optional
-    """
-    model = copy.deepcopy(model)
-    counter = model[-1]
-    if not isinstance(counter, LearnedCounter):
-        return model.fit(X, y)
-    defaults = type(counter)().get_params()
-    settings = {name: defaults[name] for name in _RESET} | _FINE_TUNING
-    counter.set_params(warm_start=True, max_time=max_time, random_state=random_state, **settings)
-    model.fit(X, y)
-    counter.set_params(warm_start=False)
-    return model
+    """Return the pipeline that a `FineTuner` with these arguments fits."""
+    return FineTuner(model, max_time=max_time, random_state=random_state).fit(X, y).estimator_
 
 
 def retrain(

@@ -1,23 +1,26 @@
 """What breeders record of each fruit."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from skachene.counting.detection import Detection, detect_sample
-from skachene.errors import InputError
-from skachene.matching import neighbor_distances
-from skachene.parameters import check_number
+from skachene import __version__
+from skachene.counting.detection import Detection
+from skachene.errors import InputError, describe_error
+from skachene.estimators.samples import as_samples, sample_name
+from skachene.numerics.matching import neighbor_distances
 from skachene.projection.geometry import SphericalGeometry
-from skachene.samples import as_samples, sample_name
+from skachene.results.record import COLUMNS, Record
+from skachene.results.status import Status
+from skachene.results.units import millimetres_per_unit
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MILLIMETRES = {"um": 0.001, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 # Each trait's power of length.
 _POWERS = {
     "density": -2,
@@ -38,7 +41,8 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
     detection : Detection
     units : {"um", "mm", "cm", "m", "in"} or float, optional
         What one unit of the file is, by name or in millimetres. Files do not say, so without it
-        the traits stay in the file's own unit.
+        the traits stay in the file's own unit. That of a stack is the unit of its ``pixel_size``.
+        For an image, or a stack without one, give the millimetres that a pixel covers.
 
     Returns
     -------
@@ -49,7 +53,13 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
         and holders, and with the pits smoothed over; and ``units``, ``"mm"`` or ``"file"``. What
         a sample cannot give is NaN: a flat map has no body, and a density has no spacing.
     """
-    check_number("units", units, 1e-12, also=(None, *MILLIMETRES))
+    unit_length = detection.surface.unit_length
+    scale = millimetres_per_unit(units) * (unit_length or 1)
+    if unit_length is None and isinstance(units, str):
+        raise InputError(
+            f"{detection.name}: its pixels have no known size. Give units as the millimetres that "
+            "a pixel covers, or give a stack its pixel_size."
+        )
     traits = dict.fromkeys(_POWERS, math.nan)
     geometry = detection.surface.geometry
     if isinstance(geometry, SphericalGeometry):
@@ -59,10 +69,8 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
         seen = float(detection.surface.valid.sum())
     if seen:
         traits["density"] = detection.count / seen
-    if detection.points is not None and len(detection.points) > 1:
-        spacing = neighbor_distances(detection.points)
-        traits |= {"spacing_mean": float(spacing.mean()), "spacing_std": float(spacing.std(ddof=1))}
-    scale = MILLIMETRES[units] if isinstance(units, str) else units or 1
+    if detection.points is not None:
+        traits |= _measure_spacing(detection.points)
     scaled = {name: value * scale ** _POWERS[name] for name, value in traits.items()}
     return {"count": detection.count, **scaled, "units": "file" if units is None else "mm"}
 
@@ -70,7 +78,7 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
 def trait_table(model: Any, X: Any, units: str | float | None = None) -> "pd.DataFrame":
     """Count samples, and return a row for each.
 
-    The columns are ``file``, ``status``, ``coverage``, ``agreement`` and those of `measure`. A
+    The columns are those of ``skachene count``, with ``model`` and ``checksum`` empty. A
     sample that cannot be read has the status ``"error: <reason>"`` and no figures.
 
     Examples
@@ -83,18 +91,43 @@ def trait_table(model: Any, X: Any, units: str | float | None = None) -> "pd.Dat
     """
     import pandas as pd
 
-    rows = []
+    from skachene.counting.prediction import detect_sample
+
+    records = []
     for index, sample in enumerate(as_samples(X)):
-        row: dict[str, Any] = {"file": sample_name(sample, index)}
+        name = sample_name(sample, index)
         try:
-            found = detect_sample(model, sample, row["file"])
+            records.append(make_record(detect_sample(model, sample, name), units))
         except InputError as error:
-            rows.append(row | {"status": f"error: {error}"})
-            continue
-        trust = {"status": found.status, "coverage": found.coverage, "agreement": found.agreement}
-        rows.append(row | trust | measure(found, units))
-    columns = ["file", "count", "status", "coverage", "agreement", *_POWERS, "units"]
-    return pd.DataFrame(rows, columns=columns)
+            status = Status.of_failure(describe_error(error, name))
+            records.append(Record(file=name, status=status, version=__version__))
+    return pd.DataFrame([record.as_dict() for record in records], columns=COLUMNS)
+
+
+def make_record(detection: Detection, units: str | float | None = None) -> Record:
+    """The row of one counted sample."""
+    return Record(
+        file=detection.name,
+        status=Status.of_count(detection.reasons),
+        coverage=detection.coverage,
+        agreement=detection.agreement,
+        model_count=detection.count,
+        version=__version__,
+        **measure(detection, units),
+    )
+
+
+def correct_record(record: Record, points: np.ndarray, units: str | float | None) -> Record:
+    """The row of a scan whose achenes are ``points``. ``units`` are those that it was made with."""
+    seen = record.count / record.density if record.density else record.area * record.coverage
+    spacing: dict[str, Any] = _measure_spacing(points * millimetres_per_unit(units))
+    density = len(points) / seen if seen else math.nan
+    return replace(record, count=len(points), corrected="yes", density=density, **spacing)
+
+
+def _measure_spacing(points: np.ndarray) -> dict[str, float]:
+    gaps = neighbor_distances(points) if len(points) > 1 else np.full(2, math.nan)
+    return {"spacing_mean": float(gaps.mean()), "spacing_std": float(gaps.std(ddof=1))}
 
 
 def _measure_body(geometry: SphericalGeometry, valid: np.ndarray) -> tuple[dict[str, float], float]:

@@ -6,6 +6,7 @@ import sys
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -76,7 +77,7 @@ def fitted(case):
 
 
 @pytest.mark.parametrize("check", CHECKS)
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", [*ESTIMATORS, "FineTuner"])
 def test_estimator_checks(name, check):
     getattr(estimator_checks, check)(name, getattr(skachene, name)())
 
@@ -100,6 +101,59 @@ def test_refitting_changes_neither_parameters_nor_results(case, fitted):
     expected = detect(model, X[:1])[0].response
     np.testing.assert_array_equal(detect(model.fit(X, y), X[:1])[0].response, expected)
     assert [step.get_params() for step in model] == [step.get_params() for step in unfitted]
+
+
+def test_scores_take_counts_and_table_columns(case, fitted):
+    model, X, y = fitted[0], case[1][:2], case[2][:2]
+    counts = [len(points) for points in y]
+    expected = -np.abs(model.predict(X) - counts).mean()
+    for truth in (counts, np.c_[counts], pd.DataFrame({"y": counts}), pd.DataFrame({"y": y})):
+        assert model.score(X, truth) == mae_scorer(model, X, truth) == pytest.approx(expected)
+    with pytest.raises(InputError, match="sample 1: expected keypoints or a count"):
+        model.score(X, [3, np.nan])
+
+
+def test_only_a_counter_without_a_network_fits_on_counts(make_spots):
+    images, keypoints = make_spots(4)
+    counts = [len(points) for points in keypoints]
+    assert cross_validate(skachene.NMSCounter(), images, counts, cv=2)["test_score"].min() == 0
+    with pytest.raises(InputError, match="sample 0: training needs keypoints"):
+        skachene.GNetCounter().fit(images, counts)
+
+
+def test_paths_may_be_a_table_and_set_output_is_accepted(harvest):
+    paths = ["scans/a/1.ply", "scans/b/3.ply"]
+    model = skachene.load_model("model.safetensors")
+    expected = model.predict(paths).tolist()
+    plain = Pipeline(model.steps).set_output(transform="pandas")
+    for X in (pd.DataFrame({"path": paths}, index=[7, 3]), pd.Series(paths), np.c_[paths]):
+        assert model.predict(X).tolist() == plain.fit(X).predict(X).tolist() == expected
+    with pytest.raises(InputError, match="one column"):
+        model.predict(pd.DataFrame({"path": paths, "cultivar": "a"}))
+
+
+def test_every_way_to_count_calls_an_overridden_transform(fruit):
+    class Halving(skachene.SphericalProjector):
+        def transform(self, X):
+            return super().transform([m.slice_plane([0, 0, 0], [1, 0, 0]) for m in X])
+
+    X = fruit[0][:2]
+    model = Pipeline([("project", Halving(1)), ("count", skachene.NMSCounter("pits"))]).fit(X)
+    counts = model.predict(X).tolist()
+    assert max(counts) < 150 and mae_scorer(model, X, counts) == 0
+    assert [len(points) for points in skachene.predict_keypoints(model, X)] == counts
+    assert skachene.traits.trait_table(model, X)["count"].tolist() == counts
+    with pytest.raises(InputError, match=r"^sample 1: expected a path"):
+        detect(model.set_params(project=skachene.SphericalProjector(3)), [X[0], 7])
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_a_word_is_no_boolean(name):
+    estimator = getattr(skachene, name)()
+    for key, value in estimator.get_params().items():
+        if (isinstance(value, bool) or key == "verbose") and key != "cache":  # That is a folder.
+            with pytest.raises(ValueError, match=key):
+                clone(estimator).set_params(**{key: "no"}).fit([np.zeros((8, 8))], [[]])
 
 
 def test_the_order_of_samples_does_not_matter(fitted):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skachene import InputError, evaluation, load_model
+from skachene import FineTuner, InputError, load_model
 from skachene.evaluation import score_scans, summarize
 from skachene.io import load_labels
 
@@ -10,7 +10,7 @@ from skachene.io import load_labels
 def test_no_fold_trains_on_a_group_that_it_counts(harvest, monkeypatch):
     scans, keypoints = load_labels("scans", "labels")
     model, trained = load_model("model.safetensors"), []
-    monkeypatch.setattr(evaluation, "fine_tune", lambda m, X, y, **_: trained.append(X) or m)
+    monkeypatch.setattr(FineTuner, "fit", lambda self, X, y: trained.append(X) or self.estimator)
     scores = score_scans(model, scans, keypoints, groups=list("xyxy"), folds=5)
     assert sorted(trained) == [scans[0::2], scans[1::2]]
     assert scores.equals(score_scans(model, scans, keypoints, groups=list("xyxy")))

@@ -1,7 +1,7 @@
 import json
-from pathlib import Path
+import statistics
+from dataclasses import replace
 
-import joblib
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -22,10 +22,10 @@ from skachene import (
     save_model,
 )
 from skachene.datasets import make_strawberries
-from skachene.metrics import evaluate
-from skachene.models import PRETRAINED
-
-STORED = Path(__file__).parent / "stored"
+from skachene.io import read_scan
+from skachene.keypoints import Band
+from skachene.metrics import evaluate, match_points
+from skachene.pretrained import PRETRAINED
 
 
 def edited(folder, change):
@@ -66,6 +66,7 @@ def test_python_callers_are_told_of_a_doubtful_count(fruit):
     whole, part = detect(model, [mesh, half])
     assert whole.status == "ok" and whole.coverage == 1 and whole.agreement > 0.95
     assert whole.confidence.shape == (whole.count,) and whole.confidence.min() > 0
+    assert "low_coverage" in [reason.code for reason in part.reasons]
     assert 0.3 < part.count / whole.count < 0.7
 
 
@@ -88,11 +89,34 @@ def test_a_saved_model_predicts_the_same(kind, fruit, tiny, tmp_path):
     assert a.count == b.count and loaded[-1].get_params() == counter.get_params()
 
 
-@pytest.mark.parametrize(
-    ("name", "load"), [("1/spots.safetensors", load_model), ("1/spots.joblib", joblib.load)]
-)
-def test_models_stored_by_earlier_releases_still_count(make_spots, name, load):
-    assert evaluate(load(STORED / name), *make_spots(3, seed=5))["f1"] == 1
+@pytest.mark.parametrize("delta", [0.25, 0.45, 0.55, 1, 2])
+def test_another_delta_gives_the_right_count_or_a_refusal(delta):
+    meshes, (truth,) = make_strawberries(1, random_state=100)
+    model = load_pretrained().set_params(project__delta=delta, count__sigma=30)
+    if 0.4 < delta < 0.6:
+        assert model.predict(meshes)[0] == pytest.approx(len(truth), rel=0.02)
+    else:
+        with pytest.raises(InputError, match=r"sample 0: .*fitted at delta=0\.5"):
+            model.predict(meshes)
+
+
+def test_a_setting_changed_after_fitting_does_not_spoil_the_file(tmp_path):
+    save_model(load_pretrained().set_params(count__width=8, project__delta=2), tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert (loaded[-1].width, loaded[-1].deltas_) == (24, (0.5, 0.5))
+
+
+@pytest.mark.parametrize(("colored", "least"), [(True, 0.99), (False, 0.85)])
+def test_the_real_scan(shared_data, colored, least):
+    scan = read_scan(shared_data / "scans/real_strawberry.pcd")
+    truth = json.loads((shared_data / "scans/real_strawberry_achenes.json").read_text())
+    (found,) = detect(load_pretrained(), [scan if colored else replace(scan, colors=None)])
+    zone, labels = Band(truth["centre"], truth["axis"], truth["polar_degrees"]), truth["achenes"]
+    hit, right = match_points(labels, found.points, truth["match_radius"])
+    precision = zone.contains(found.points[right]).sum() / zone.contains(found.points).sum()
+    recall = zone.contains(np.array(labels)[hit]).sum() / zone.contains(labels).sum()
+    assert statistics.harmonic_mean([precision, recall]) >= least
+    assert found.status == "ok" or not colored
 
 
 @pytest.mark.parametrize("damage", ["empty", "truncated", "flipped", "foreign", "missing"])

@@ -22,9 +22,23 @@ def test_the_papers_numbers(name, delta, sigma):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_each_preset_fits_and_is_scored_on_the_band(fruit, name):
-    small = {} if name == "nms" else {"width": 1, "max_epochs": 2, "learning_rate": 1e-3}
+def test_each_preset_learns_to_count_the_band(fruit, name):
+    quick = {"schedule": "cosine", "random_state": 0}
+    if name in ("csrnet", "can"):
+        quick |= {"width": 4, "batch_size": 1, "max_epochs": 20, "learning_rate": 1e-3}
+    else:
+        quick |= {
+            "width": 3,
+            "crop_size": 16,
+            "batch_size": 8,
+            "max_epochs": 3,
+            "learning_rate": 0.02,
+        }
     meshes, keypoints = fruit[0][:2], fruit[1][:2]
-    result = evaluate(make_preset(name, 2.0, **small).fit(meshes, keypoints), meshes, keypoints)
-    assert (result["predicted"] >= 0).all()
+    model = make_preset(name, 1.0, **{} if name == "nms" else quick).fit(meshes, keypoints)
+    result = evaluate(model, meshes, keypoints)
     assert (result["true"] > 100).all() and (result["true"] < 180).all()
+    if name in ("csrnet", "can"):
+        assert result["predicted"] == pytest.approx(result["true"], rel=0.2)
+    else:
+        assert result["f1"] > (0.5 if name == "nms" else 0.8)

@@ -4,7 +4,9 @@ import trimesh
 from scipy.spatial.transform import Rotation
 from sklearn.pipeline import make_pipeline
 
-from skachene import Detection, NMSCounter, SphericalProjector
+from skachene import Detection, FocusDepthEstimator, NMSCounter, SphericalProjector
+from skachene.batch import COLUMNS
+from skachene.datasets import make_strawberry_stacks
 from skachene.traits import measure, trait_table
 
 
@@ -44,3 +46,21 @@ def test_the_table_has_a_row_for_each_sample_even_a_bad_one(fruit, tmp_path):
     table = trait_table(model, [fruit[0][0], tmp_path / "missing.ply"], units="mm")
     assert table["volume"][0] == pytest.approx(fruit[0][0].volume, rel=0.01)
     assert table["status"][1].startswith("error: ") and np.isnan(table["count"][1])
+    assert tuple(table) == COLUMNS and table["fruit"].tolist() == [1, 1]
+
+
+def test_a_stack_is_measured_by_its_pixel_size():
+    stacks, keypoints = make_strawberry_stacks(1, size=96, n_frames=12, random_state=0)
+    model = make_pipeline(FocusDepthEstimator(), NMSCounter("pits")).fit(stacks, keypoints)
+
+    def row(pixel_size, units):
+        model[0].set_params(pixel_size=pixel_size)
+        return trait_table(model, stacks, units).iloc[0]
+
+    pixels = row(None, None)
+    for size, units, millimetres in [(0.05, "mm", 0.05), (1, "um", 0.001), (None, 0.2, 0.2)]:
+        scaled = row(size, units)
+        assert scaled["spacing_mean"] == pytest.approx(pixels["spacing_mean"] * millimetres)
+        assert scaled["density"] == pytest.approx(pixels["count"] / (96 * millimetres) ** 2)
+        assert scaled["units"] == "mm"
+    assert row(None, "mm")["status"].startswith("error: its pixels have no known size")

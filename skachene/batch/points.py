@@ -6,11 +6,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 import numpy as np
-from plyfile import PlyData, PlyParseError
 
-from skachene.batch.job import Result, Row
-from skachene.errors import InputError
-from skachene.io.labels import POINTS_COMMENT, format_points, write_points
+from skachene.batch.job import Result
+from skachene.errors import InputError, describe_error
+from skachene.io.files.ply import read_elements
+from skachene.io.files.reading import reading
+from skachene.io.labels.write import is_replaceable, points_version, read_comments, write_points
+from skachene.results.record import Record
 
 
 class NotOursError(Exception):
@@ -33,51 +35,48 @@ class PointFiles:
     def ply(self) -> Path:
         return self.folder / f"{self.name}.ply"
 
-    def are_current(self, row: Row) -> bool:
-        """Whether both exist, and came from the count in ``row``."""
-        earlier = self._read_ply()
-        return self.csv.is_file() and earlier is not None and _stamp(row) in earlier.comments
+    def are_current(self, record: Record) -> bool:
+        """Whether both exist, and came from the count in ``record``."""
+        return self.csv.is_file() and _stamp(record) in self._comments()
 
     def write(self, result: Result) -> None:
         """Write both, or raise ``NotOursError`` and write neither."""
         if result.points is None:
             raise InputError("The model gives counts but no points, so it cannot write any.")
-        self._check_owner(result)
+        known = {points_version(result.points, result.confidence), self._earlier_version()}
+        if not is_replaceable(self.csv, known.__contains__):
+            raise NotOursError(f"{self.csv} was written or edited outside this command")
         # Without the CSV, a kill between the two writes cannot make it look edited.
         self.csv.unlink(missing_ok=True)
         source = quote(os.fsencode(os.path.relpath(self.scan, self.ply.parent)))
-        comments = [f"scan {source}", _stamp(result.row)]
+        comments = [f"scan {source}", _stamp(result.record)]
         write_points(self.ply, result.points, result.confidence, comments=comments)
         write_points(self.csv, result.points, result.confidence)
 
-    def _check_owner(self, result: Result) -> None:
-        assert result.points is not None
-        expected = [format_points(result.points, result.confidence)]
-        if self.ply.exists():
-            earlier = self._read_ply()
-            if earlier is None:
-                raise NotOursError(f"{self.ply} is not a file that skachene wrote")
-            source = unquote(earlier.comments[1].removeprefix("scan "), errors="surrogateescape")
-            other = Path(os.path.abspath(self.ply.parent / source))
-            if other.exists() and not other.samefile(self.scan):
-                raise NotOursError(f"{self.ply} belongs to another scan, {other}")
-            rows = earlier["vertex"].data
-            confidence = rows["confidence"] if "confidence" in rows.dtype.names else None
-            expected.append(format_points(np.column_stack([rows[a] for a in "xyz"]), confidence))
-        if self.csv.exists() and (not self.csv.is_file() or self.csv.read_bytes() not in expected):
-            raise NotOursError(f"{self.csv} was written or edited outside this command")
-
-    def _read_ply(self) -> PlyData | None:
-        """The PLY that an earlier run wrote, if that is what lies there."""
-        try:
-            with open(self.ply, "rb") as file:
-                if f"comment {POINTS_COMMENT}\ncomment scan ".encode() not in file.read(100):
-                    return None
-                file.seek(0)
-                return PlyData.read(file, mmap=False)
-        except (OSError, ValueError, PlyParseError):
+    def _earlier_version(self) -> str | None:
+        """The version of the CSV that was written with the PLY, if there is a PLY."""
+        if not self.ply.exists():
             return None
+        comments = self._comments()
+        if not comments or not comments[0].startswith("scan "):
+            raise NotOursError(f"{self.ply} is not a file that skachene wrote")
+        source = unquote(comments[0].removeprefix("scan "), errors="surrogateescape")
+        other = Path(os.path.abspath(self.ply.parent / source))
+        if other.exists() and not other.samefile(self.scan):
+            raise NotOursError(f"{self.ply} belongs to another scan, {other}")
+        try:
+            with reading(os.fspath(self.ply), "PLY"):
+                empty = dict.fromkeys([*"xyz", "confidence"], np.zeros(0))
+                rows = read_elements(self.ply).get("vertex", empty)
+                return points_version(
+                    np.column_stack([rows[a] for a in "xyz"]), rows.get("confidence")
+                )
+        except InputError as error:
+            raise NotOursError(describe_error(error)) from error
+
+    def _comments(self) -> list[str]:
+        return (self.ply.is_file() and read_comments(self.ply)) or []
 
 
-def _stamp(row: Row) -> str:
-    return f"count {row['version']} {row['model'].split()[0]} {row['checksum']}"
+def _stamp(record: Record) -> str:
+    return f"count {record.version} {record.model.split()[0]} {record.checksum}"

@@ -4,17 +4,21 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from skachene.batch.job import Job, Result, Row
+from skachene.batch.job import Job, Result
 from skachene.batch.points import NotOursError, PointFiles
-from skachene.batch.table import HEADER, TableFile, as_written, file_cell, format_row, open_table
+from skachene.batch.table import TableFile, open_table
 from skachene.batch.workers import run_locally, run_on_cluster
-from skachene.io.folders import Paths, name_scans
-from skachene.io.output import is_device
+from skachene.io.files.atomic import is_device
+from skachene.io.files.folders import Paths
+from skachene.io.scan.find import name_scans
+from skachene.results.record import HEADER, Record, file_cell, format_rows
+from skachene.results.status import Status
 
 
 def count_scans(
@@ -27,7 +31,7 @@ def count_scans(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
-) -> list[Row]:
+) -> list[dict[str, Any]]:
     """Count the achenes on every scan in files and nested folders.
 
     Parameters
@@ -45,6 +49,7 @@ def count_scans(
         ``a/b.stl.ply``.
     n_jobs : int, optional
         How many processes count. By default all cores do, unless there are only a few scans.
+        As in joblib, -1 is one a core, and -2 one fewer.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers see the files under the same paths.
     progress : bool, default=False
@@ -53,11 +58,11 @@ def count_scans(
     Returns
     -------
     list of dict
-        One row a scan, with the keys in ``COLUMNS``, ready for ``pandas.DataFrame``. A scan that
+        One row a fruit, with the keys in ``COLUMNS``, ready for ``pandas.DataFrame``. A scan that
         failed has the status ``"error: <reason>"``.
     """
-    if n_jobs is not None and n_jobs < 1:
-        raise ValueError(f"n_jobs must be None or at least 1, got {n_jobs}.")
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0.")
     names = name_scans(paths)
     scans = list(names)
     job = Job.create(model, units)
@@ -67,16 +72,16 @@ def count_scans(
 
     with ExitStack() as stack:
         table = None
-        rows: dict[Path, Row] = {}
-        record: Callable[[Row], None]
+        rows: dict[Path, list[Record]] = {}
+        write: Callable[[list[Record]], None]
         if isinstance(output, str | os.PathLike) and is_device(Path(output)):
             output = stack.enter_context(open(output, "w", encoding="utf-8", errors="replace"))
         if isinstance(output, str | os.PathLike):
             table = stack.enter_context(open_table(Path(output)))
             rows = _take_finished(table, scans, job, point_files)
-            record = table.add
+            write = table.add
         else:
-            record = _in_order(scans, output)
+            write = _in_order(scans, output)
 
         todo = [scan for scan in scans if scan not in rows]
         absolute = [os.path.abspath(scan) for scan in todo]
@@ -87,63 +92,66 @@ def count_scans(
         stack.enter_context(closing(results))
         hidden = None if progress and len(todo) > 1 else True
         bar = tqdm(results, total=len(scans), initial=len(rows), unit="scan", disable=hidden)
-        for index, result in stack.enter_context(bar):
+        for index, fruit in stack.enter_context(bar):
             scan = todo[index]
-            rows[scan] = _finish(result, scan, point_files.get(scan))
-            record(rows[scan])
+            rows[scan] = [_finish(result, scan, point_files.get(scan)) for result in fruit]
+            write(rows[scan])
         if table is not None:
             table.save()
-    return [rows[scan] for scan in scans]
+    return [record.as_dict() for scan in scans for record in rows[scan]]
 
 
-def _finish(result: Result, scan: Path, point_files: PointFiles | None) -> Row:
+def _finish(result: Result, scan: Path, point_files: PointFiles | None) -> Record:
     """Write a scan's points before its row, so that a row on disk means that all is done."""
-    row = result.row | {"file": file_cell(scan)}
-    if point_files is not None and not row["status"].startswith("error"):
+    record = replace(result.record, file=file_cell(scan))
+    if point_files is not None and not record.failed:
         try:
             point_files.write(result)
         except NotOursError as error:
-            row["status"] = f"error: points not written, since {error}"
-    return as_written(row)
+            record = replace(record, status=Status.of_failure(f"points not written, since {error}"))
+    return Record.from_cells(record.as_cells())  # Rounded, as a later run will read it.
 
 
 def _take_finished(
     table: TableFile, scans: list[Path], job: Job, point_files: dict[Path, PointFiles]
-) -> dict[Path, Row]:
+) -> dict[Path, list[Record]]:
     """Return the rows of ``scans`` that still hold, and drop those that do not from ``table``."""
     # A row whose file is gone may be of a scan that moved, or of a run from another folder.
     gone = defaultdict(list)
-    for key in table.rows:
+    for key in table.records:
         if not os.path.lexists(key):
             gone[os.path.basename(key)].append(key)
 
     finished = {}
     for scan in scans:
         key = os.path.abspath(scan)
-        row = table.rows.pop(key, None)
-        if row is None and gone[scan.name] and scan.is_file():
+        records = table.records.pop(key, [])
+        if not records and gone[scan.name] and scan.is_file():
             checksum = job.checksum(scan)
-            same = (k for k in gone[scan.name] if table.rows.get(k, {}).get("checksum") == checksum)
-            row = table.rows.pop(next(same, ""), None)
-        if row is None or not job.is_current(row, scan):
+            left = (k for k in gone[scan.name] if k in table.records)
+            same = (k for k in left if table.records[k][0].checksum == checksum)
+            records = table.records.pop(next(same, ""), [])
+        if not records or not job.is_current(records, scan):
             continue
-        if scan not in point_files or point_files[scan].are_current(row):
-            finished[scan] = table.rows[key] = row | {"file": file_cell(scan)}
+        if scan not in point_files or all(map(point_files[scan].are_current, records)):
+            finished[scan] = table.records[key] = [
+                replace(r, file=file_cell(scan)) for r in records
+            ]
     return finished
 
 
-def _in_order(scans: list[Path], stream: TextIO | None) -> Callable[[Row], None]:
+def _in_order(scans: list[Path], stream: TextIO | None) -> Callable[[list[Record]], None]:
     """Write rows to a stream in the order of ``scans``, each as soon as those before it are."""
     turns = [file_cell(scan) for scan in reversed(scans)]
     lines: dict[str, str] = {}
 
-    def record(row: Row) -> None:
+    def write(records: list[Record]) -> None:
         if stream is None:
             return
-        lines[row["file"]] = format_row(row)
+        lines[records[0].file] = format_rows(records)
         while turns and turns[-1] in lines:
             header = HEADER if len(turns) == len(scans) else ""
             tqdm.write(header + lines.pop(turns.pop()), file=stream, end="")
         stream.flush()
 
-    return record
+    return write

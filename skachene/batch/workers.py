@@ -1,6 +1,6 @@
 """Run a job over scans: in this process, in worker processes, or on a Dask cluster.
 
-Each way yields ``(index, result)`` as scans finish.
+Each way yields ``(index, results)`` as scans finish.
 """
 
 import os
@@ -12,10 +12,10 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
-from skachene.batch.job import Job, Result, spare_the_collector
+from skachene.batch.job import Job, Result, defer_garbage_collection
 from skachene.errors import InputError
 
-Results = Generator[tuple[int, Result], None, None]
+Results = Generator[tuple[int, list[Result]], None, None]
 
 _SCANS_PER_WORKER = 8  # With fewer, a worker spends its time importing torch.
 _BYTES_PER_WORKER = 10**9
@@ -25,17 +25,21 @@ _CRASH = "it ended the process that counted it, perhaps for lack of memory"
 
 def run_locally(job: Job, paths: Sequence[str], n_jobs: int | None) -> Results:
     """Use ``n_jobs`` processes, or as many as the cores, the memory and the batch make useful."""
+    if n_jobs is not None and n_jobs < 0:
+        from joblib import cpu_count
+
+        n_jobs = max(1, cpu_count() + 1 + n_jobs)
     workers = min(n_jobs or _useful_workers(len(paths)), len(paths))
     if workers <= 1:
         yield from ((index, job.run(path)) for index, path in enumerate(paths))
         return
     waiting = deque(range(len(paths)))
     while waiting:
-        suspects = yield from _run_pool(job, paths, waiting, workers)
+        unfinished = yield from _run_pool(job, paths, waiting, workers)
         # A dead worker takes the whole pool with it. The scan at fault is one that fails alone.
-        while suspects:
-            for index in (yield from _run_pool(job, paths, suspects, 1)):
-                yield index, job.failure(_CRASH)
+        while unfinished:
+            for index in (yield from _run_pool(job, paths, unfinished, 1)):
+                yield index, job.failure(paths[index], _CRASH)
 
 
 def run_on_cluster(job: Job, paths: Sequence[str], address: str) -> Results:
@@ -55,7 +59,7 @@ def run_on_cluster(job: Job, paths: Sequence[str], address: str) -> Results:
             try:
                 result = future.result()
             except distributed.KilledWorker:
-                result = job.failure(_CRASH)
+                result = job.failure(paths[indices[future.key]], _CRASH)
             except distributed.CancelledError as error:
                 raise InputError(f"{address}: the scheduler stopped the batch.") from error
             future.release()
@@ -75,7 +79,7 @@ def _useful_workers(n_scans: int) -> int:
 
 def _run_pool(
     job: Job, paths: Sequence[str], waiting: deque[int], workers: int
-) -> Generator[tuple[int, Result], None, deque[int]]:
+) -> Generator[tuple[int, list[Result]], None, deque[int]]:
     """Empty ``waiting``. If a worker dies, stop and return the scans that were under way."""
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
@@ -90,7 +94,7 @@ def _run_pool(
     running: dict[Future[Any], int] = {}
     try:
         while waiting or running:
-            # One scan more than workers keeps them busy, and the list of suspects short.
+            # One scan more than workers keeps them busy, and the list of unfinished short.
             while waiting and len(running) < workers + (workers > 1):
                 future = pool.submit(job.run, paths[waiting[0]])
                 running[future] = waiting.popleft()
@@ -107,7 +111,7 @@ def _run_pool(
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    spare_the_collector()
+    defer_garbage_collection()
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -117,7 +121,7 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_remotely(path: str, job: Job) -> Result:
+def _run_remotely(path: str, job: Job) -> list[Result]:
     import torch
 
     torch.set_num_threads(1)  # Dask already runs a task on each core.

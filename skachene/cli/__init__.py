@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from skachene import __version__
-from skachene.errors import InputError
+from skachene.errors import InputError, describe_error
 
 COMMANDS = ("count", "demo", "depth", "evaluate", "project", "review", "train")
 
@@ -34,13 +34,8 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except BrokenPipeError:  # click ends quietly when a reader such as `head` has had enough.
             raise
-        except InputError as error:
-            raise click.ClickException(str(error)) from error
-        except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror or error}") from error
-        except MemoryError as error:
-            raise click.ClickException("Out of memory.") from error
+        except (InputError, OSError, MemoryError) as error:
+            raise click.ClickException(f"{describe_error(error)}.") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from skachene.cli import options
+from skachene.results.status import Status
 
 
 @click.command()
@@ -24,7 +25,7 @@ from skachene.cli import options
 @click.option("--points", type=options.FOLDER, help="Write each scan's achenes here: CSV and PLY.")
 @options.units
 @options.model
-@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+@options.jobs
 @click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster.")
 def count(
     paths: tuple[Path, ...],
@@ -42,11 +43,11 @@ def count(
     status is 1 if any scan failed.
     """
     from skachene.batch import count_scans
-    from skachene.batch.job import spare_the_collector
+    from skachene.batch.job import defer_garbage_collection
 
     thresholds = gc.get_threshold()
     click.get_current_context().call_on_close(lambda: gc.set_threshold(*thresholds))
-    spare_the_collector()
+    defer_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):  # As in the file, whatever the locale and names.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     rows = count_scans(
@@ -59,10 +60,11 @@ def count(
         scheduler=scheduler,
         progress=True,
     )
-    tally = Counter(row["status"].partition(":")[0] for row in rows)
-    for row in rows:
-        if row["status"].startswith("error"):
-            click.echo(f"Error: {row['file']}: {row['status'].removeprefix('error: ')}.", err=True)
+    statuses = [Status.parse(row["status"]) for row in rows]
+    tally = Counter(status.level for status in statuses)
+    for row, status in zip(rows, statuses, strict=True):
+        if status.level == "error":
+            click.echo(f"Error: {row['file']}: {status.explanation}.", err=True)
     if len(rows) > 1 or output != "-":
         summary = f"{tally['ok']} ok, {tally['check']} to check, {tally['error']} failed"
         click.echo(summary + ("." if output == "-" else f": see {output}"), err=True)

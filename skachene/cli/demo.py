@@ -23,7 +23,7 @@ def demo(output: Path, seed: int) -> None:
         raise click.BadParameter("its name must end in .png.", param_hint="--output")
     from skachene import detect, load_pretrained
     from skachene.datasets import make_strawberries
-    from skachene.io.output import atomic_path
+    from skachene.io.files.atomic import atomic_path
     from skachene.metrics import match_points
     from skachene.viz import plot_fruit
 

@@ -55,7 +55,7 @@ def depth(
     """
     from skachene.focus import FocusDepthEstimator
     from skachene.focus.export import file_names, write_focus_map
-    from skachene.io.stacks import open_stack
+    from skachene.io.images.stacks import open_stack
 
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # Damage gets a message of ours.
     estimator = FocusDepthEstimator(
@@ -73,7 +73,7 @@ def depth(
         output = Path(f"{source.resolve().name if source.is_dir() else source.stem}_depth")
     for name in file_names(ply) if output.exists() else ():
         options.check_new(output / name, overwrite)
-    surface = estimator.transform_one(frames, frames.name)
+    (surface,) = estimator.transform([frames])
     write_focus_map(surface, output, mesh=ply, bits=8 if frames.dtype.itemsize == 1 else 16)
     for concern in surface.concerns:
         click.echo(f"Warning: {surface.name}: {concern}.", err=True)

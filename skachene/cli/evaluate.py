@@ -68,9 +68,10 @@ def evaluate(
         raise click.UsageError("--groups needs --group-by, to say which column to use.")
     options.check_new(plot, overwrite)
     from skachene.evaluation import score_scans, summarize
-    from skachene.io.output import atomic_path
-    from skachene.io.pairing import is_count_table, load_counts, load_groups, load_labels
-    from skachene.models import PRETRAINED, load_model
+    from skachene.io.files.atomic import atomic_path
+    from skachene.io.labels.pairing import is_count_table, load_counts, load_groups, load_labels
+    from skachene.models import load_model
+    from skachene.pretrained import PRETRAINED
 
     is_table = is_count_table(truth)
     paths, y = load_counts(scans, truth) if is_table else load_labels(scans, truth, maps=maps)

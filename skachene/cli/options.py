@@ -7,20 +7,26 @@ from typing import Any
 
 import click
 
-UNIT_NAMES = ("mm", "cm", "m", "in", "um")
+from skachene.results.units import MILLIMETRES
 
 
 def _parse_units(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    if text.strip().lower() in UNIT_NAMES:
+    if text.strip().lower() in MILLIMETRES:
         return text.strip().lower()
     try:
         if 0 < float(text) < math.inf:
             return float(text)
     except ValueError:
         pass
-    raise click.BadParameter(f"give one of {', '.join(UNIT_NAMES)}, or a length such as 0.25.")
+    raise click.BadParameter(f"give one of {', '.join(MILLIMETRES)}, or a length such as 0.25.")
+
+
+def _check_jobs(context: click.Context, parameter: click.Parameter, jobs: int | None) -> Any:
+    if jobs == 0:
+        raise click.BadParameter("give a number of processes, or -1 for one a core.")
+    return jobs
 
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -35,8 +41,11 @@ units = click.option(
     "--units",
     callback=_parse_units,
     metavar="UNIT",
-    help="What one unit of the files is: mm, cm, m, in, um, or a number of millimetres. "
+    help=f"What one unit of the files is: {', '.join(MILLIMETRES)}, or a number of millimetres. "
     "Sizes are then in mm; otherwise they stay in each file's own units.",
+)
+jobs = click.option(
+    "-j", "--jobs", type=int, callback=_check_jobs, help="Processes.  [default: all cores]"
 )
 maps = click.option(
     "--maps",

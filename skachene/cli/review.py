@@ -24,7 +24,7 @@ from skachene.cli import options
     help="A table from `skachene count`, to save counting its scans again. It is only read.",
 )
 @options.model
-@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+@options.jobs
 @click.option("--port", type=click.IntRange(0, 65535), help="Serve the page on this port.")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def review(

@@ -49,8 +49,9 @@ def train(
     from another tool. Every achene on a labelled scan must be marked.
     """
     options.check_new(output, overwrite)
-    from skachene.io.pairing import load_labels
-    from skachene.models import PRETRAINED, load_model, save_model
+    from skachene.io.labels.pairing import load_labels
+    from skachene.models import load_model, save_model
+    from skachene.pretrained import PRETRAINED
     from skachene.retraining import retrain
 
     paths, keypoints = load_labels(scans, labels, maps=maps)

@@ -4,18 +4,24 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from skachene.counting.detection import Detection, predict_counts
-from skachene.counting.inputs import as_labels, as_surfaces, check_keypoints, scored_points
-from skachene.keypoints import Keypoints
-from skachene.samples import SampleEstimator
+from skachene.counting.detection import Detection
+from skachene.counting.inputs import as_surfaces
+from skachene.counting.labels import check_truth
+from skachene.counting.prediction import predict_counts
+from skachene.errors import InputError
+from skachene.estimators.base import SampleEstimator
+from skachene.estimators.samples import as_labels
 from skachene.surface import SurfaceMap
 
-Labelled = list[tuple[SurfaceMap, Keypoints]]
+_DELTA_TOLERANCE = 1.15  # The factor by which Δ may differ from that of training.
 
 
 class Counter(SampleEstimator):
     """An estimator that learns from keypoints, and counts on surface maps or images."""
+
+    deltas_: tuple[float, float] | None = None  # The least and greatest Δ that it learnt from.
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -33,7 +39,10 @@ class Counter(SampleEstimator):
             rows and columns.
         """
         self._check_parameters()
-        self._fit(self._pair(X, y))
+        surfaces = as_surfaces(X)
+        self._fit(surfaces, as_labels(y, len(surfaces)))
+        deltas = [delta for surface in surfaces if (delta := surface.geometry.delta)]
+        self.deltas_ = (min(deltas), max(deltas)) if deltas else None
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -41,25 +50,29 @@ class Counter(SampleEstimator):
         return predict_counts(self, X)
 
     def score(self, X: Any, y: Any) -> float:
-        """Return the negated mean absolute error of the counts."""
-        errors = [
-            self.detect_one(surface).count_within(labels) - len(scored_points(surface, labels))
-            for surface, labels in self._pair(X, y)
+        """Return the negated mean absolute error. ``y`` holds keypoints or counts."""
+        surfaces = as_surfaces(X)
+        counts = [
+            self.detect_one(surface).compare_count(check_truth(surface, labels))
+            for surface, labels in zip(surfaces, as_labels(y, len(surfaces)), strict=True)
         ]
-        return -float(np.abs(errors).mean())
+        return -float(np.abs(np.diff(counts)).mean())
 
     def detect_one(self, surface: SurfaceMap) -> Detection:
-        """Count on one map."""
+        """Count on one map. Every method and function that counts goes through this."""
+        check_is_fitted(self)
+        delta = surface.geometry.delta
+        if delta and self.deltas_:
+            low, high = self.deltas_
+            if not low / _DELTA_TOLERANCE <= delta <= high * _DELTA_TOLERANCE:
+                raise InputError(
+                    f"{surface.name}: its map has delta={delta:.3g}, but the counter was fitted at "
+                    f"delta={np.clip(delta, low, high):.3g}. Use that, or fit the counter again."
+                )
+        return self._detect(surface)
+
+    def _fit(self, surfaces: list[SurfaceMap], labels: list[Any]) -> None:
         raise NotImplementedError
 
-    def _check_parameters(self) -> None:
+    def _detect(self, surface: SurfaceMap) -> Detection:
         raise NotImplementedError
-
-    def _fit(self, samples: Labelled) -> None:
-        raise NotImplementedError
-
-    @staticmethod
-    def _pair(X: Any, y: Any) -> Labelled:
-        surfaces = as_surfaces(X)
-        labels = as_labels(y, len(surfaces))
-        return [(s, check_keypoints(s, k)) for s, k in zip(surfaces, labels, strict=True)]

@@ -1,27 +1,27 @@
 """Counting by predicting a Gaussian at each object."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import expit
 
-from skachene.counting.base import Labelled
+from skachene.counting.calibration import calibrate_decoder
+from skachene.counting.decoding import Decoder
 from skachene.counting.detection import Detection
+from skachene.counting.labels import Labelled
 from skachene.counting.learned import LearnedCounter
-from skachene.counting.peaks import blob_centers, find_peaks
 from skachene.counting.targets import gaussian_map, pixels_in_all_views
-from skachene.counting.thresholds import best_inset, best_threshold, border_distance
-from skachene.counting.views import Candidates, merge_views
-from skachene.parameters import check_choice, check_number
+from skachene.estimators.parameters import check_choice, check_flags, check_number
 from skachene.surface import SurfaceMap
 
 if TYPE_CHECKING:
     from skachene.counting.networks import Network
 
-_THRESHOLDS = np.arange(0.1, 0.7, 0.025)
-_CLEAR = 0.75  # A response that noise seldom reaches.
+_BACKGROUND_LOGIT = -2.5  # Where the output starts, since most pixels are background.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GNetCounter(LearnedCounter):
     """Locate and count objects with a network that draws a Gaussian at each.
 
@@ -34,6 +34,11 @@ class GNetCounter(LearnedCounter):
         A small U-Net, or the authors' network, which has their size at ``width=32``.
     width : int, default=24
         The channels of the first layer.
+    module : torch.nn.Module, class or instance, optional
+        Your own network, in place of ``architecture``. It maps ``(n, C, H, W)`` standardised
+        channels, whose sides are multiples of 16, to ``(n, 1, H, W)`` logits. A class is given C if
+        it has an argument called ``channels`` or ``in_channels``, or else a required one. Set other
+        arguments as in skorch: ``set_params(module__depth=3)``. An instance is copied.
     decoder : {"bilinear", "transposed", "dilated"}, default="bilinear"
         How the network upsamples. The paper's is the dilated transposed convolution.
     sigma : float, default=4.0
@@ -66,24 +71,30 @@ class GNetCounter(LearnedCounter):
         The share of samples held out. If that is less than one, training samples stand in.
     augment : bool, default=True
         Mirror crops and vary their colour. Maps with normals are only rolled, as in the paper.
+    callbacks : list of skorch callbacks, or of (name, callback), optional
+        They run after the defaults, ``"lr_scheduler"``, ``"early_stopping"`` and
+        ``"progress_bar"``, and replace one of the same name or class. ``(name, None)`` removes one.
     warm_start : bool, default=False
-        Let ``fit`` go on from the present weights.
+        Let ``fit`` go on from the present weights. A clone goes on from those that this counter
+        had before it was first warm-started. `FineTuner` also sets a short schedule.
     device : str, default="auto"
         A torch device; ``"auto"`` is CUDA where there is one. Weights are always kept on the CPU.
     random_state : int or RandomState, optional
     verbose : bool or "auto", default="auto"
-        Show a progress bar; ``"auto"`` does in a terminal or a notebook.
+        Show a progress bar and each epoch's losses; ``"auto"`` does in a terminal or a notebook.
 
     Attributes
     ----------
     weights_ : Weights
-    threshold_ : float
+    deltas_ : tuple of two floats, or None
+        The range of Δ that it was fitted at. Maps of another Δ are refused.
+    sigma_, threshold_ : float
     quorum_ : int
     inset_ : float
         Peaks within this many pixels of the border belong to objects beyond it. Fitted along with
         an automatic threshold.
     history_ : list of dict
-        ``epoch``, ``train_loss`` and ``valid_loss``.
+        ``epoch``, ``train_loss`` and ``valid_loss``, and the scores that callbacks record.
 
     Examples
     --------
@@ -98,76 +109,28 @@ class GNetCounter(LearnedCounter):
 
     _loss = "cross_entropy"
 
-    def __init__(
-        self,
-        *,
-        architecture: str = "compact",
-        width: int = 24,
-        decoder: str = "bilinear",
-        sigma: float = 4.0,
-        adaptive: bool = True,
-        decoding: str = "peaks",
-        threshold: float | str = "auto",
-        quorum: int = 0,
-        crop_size: int | None = 64,
-        batch_size: int = 16,
-        max_epochs: int = 30,
-        max_time: float | None = None,
-        learning_rate: float = 0.005,
-        schedule: str = "cosine",
-        patience: int | None = 12,
-        validation_fraction: float = 0.15,
-        augment: bool = True,
-        warm_start: bool = False,
-        device: str = "auto",
-        random_state: int | np.random.RandomState | None = None,
-        verbose: bool | str = "auto",
-    ) -> None:
-        self.architecture = architecture
-        self.width = width
-        self.decoder = decoder
-        self.sigma = sigma
-        self.adaptive = adaptive
-        self.decoding = decoding
-        self.threshold = threshold
-        self.quorum = quorum
-        self.crop_size = crop_size
-        self.batch_size = batch_size
-        self.max_epochs = max_epochs
-        self.max_time = max_time
-        self.learning_rate = learning_rate
-        self.schedule = schedule
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.augment = augment
-        self.warm_start = warm_start
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    decoder: str = "bilinear"
+    sigma: float = 4.0
+    adaptive: bool = True
+    decoding: str = "peaks"
+    threshold: float | str = "auto"
+    quorum: int = 0
 
-    def detect_one(self, surface: SurfaceMap) -> Detection:
-        """Count on one map."""
-        response = expit(self._output(surface))
+    def _detect(self, surface: SurfaceMap) -> Detection:
         threshold = self.threshold_ if self.threshold == "auto" else float(self.threshold)
-        candidates = self._candidates(surface, response, threshold)
-        if (candidates.scores > _CLEAR).sum() < self.quorum_:
-            return candidates.above(max(threshold, _CLEAR), doubt=threshold)
-        return candidates.above(threshold)
+        sigma = getattr(self, "sigma_", self.sigma)  # Format version 1 has no sigma_.
+        decoder = Decoder(sigma, self.decoding, threshold, self.inset_, self.quorum_)
+        return decoder.decode(surface, self._respond(surface))
 
-    def _candidates(self, surface: SurfaceMap, response: np.ndarray, least: float) -> Candidates:
-        response = response * surface.valid
-        if self.decoding == "components":
-            pixels = blob_centers(response > least, surface.wrap)
-        else:
-            pixels, _ = find_peaks(surface, response, least / 2, self.sigma)
-            pixels = pixels[border_distance(surface, pixels) >= self.inset_]
-        return merge_views(surface, response, pixels, 1.25 * self.sigma)
+    def _respond(self, surface: SurfaceMap) -> np.ndarray:
+        return expit(self.weights_.apply(surface, self.device))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice("architecture", self.architecture, ("compact", "gnet"))
         check_choice("decoder", self.decoder, ("bilinear", "transposed", "dilated"))
         check_choice("decoding", self.decoding, ("peaks", "components"))
+        check_flags(self, "adaptive")
         check_number("sigma", self.sigma, 0.5, 100)
         check_number("threshold", self.threshold, 0, 1, also=("auto",))
         check_number("quorum", self.quorum, 0, integer=True)
@@ -176,7 +139,7 @@ class GNetCounter(LearnedCounter):
         return super()._options() | {"decoder": self.decoder}
 
     def _prepare(self, network: "Network") -> None:
-        network.state_dict()["head.bias"].fill_(-2.5)  # Most pixels are background.
+        network.state_dict()["head.bias"].fill_(_BACKGROUND_LOGIT)
 
     def _target(self, surface: SurfaceMap, points: np.ndarray) -> np.ndarray:
         # The flank of an achene just beyond the border is drawn, or it would be learnt as a peak.
@@ -184,25 +147,9 @@ class GNetCounter(LearnedCounter):
         return gaussian_map(surface, pixels, self.sigma, self.adaptive)
 
     def _calibrate(self, training: Labelled, validation: Labelled) -> None:
-        responses = [(s, expit(self._output(s)), k) for s, k in validation]
-        self.inset_ = 0.0
-        clear = [
-            (self._candidates(s, r, _CLEAR).scores > _CLEAR).sum()
-            for s, r, k in responses
-            if len(k)
-        ]
-        self.quorum_ = int(self.quorum) if np.quantile(clear or [0], 0.1) >= self.quorum else 0
-        if self.threshold != "auto":
-            self.threshold_ = float(self.threshold)
-            return
-        # Peaks stay where they are as the threshold moves, but components split and vanish.
-        groups = [_THRESHOLDS] if self.decoding == "peaks" else list(_THRESHOLDS[:, None])
-        results = [
-            best_threshold([(self._candidates(s, r, group[0]), k) for s, r, k in responses], group)
-            for group in groups
-        ]
-        self.threshold_ = max(results, key=lambda result: result[1])[0]
-        # Few objects lie on a border, so training samples help. Overlapping views have no border.
-        bordered = [(s, k) for s, k in (validation + training)[:24] if s.geometry.n_views == 1]
-        if self.decoding == "peaks":
-            self.inset_ = best_inset([(self.detect_one(s), k) for s, k in bordered])
+        tune = self.threshold == "auto"
+        threshold = 0.5 if tune else float(self.threshold)
+        start = Decoder(float(self.sigma), self.decoding, threshold, quorum=int(self.quorum))
+        decoder = calibrate_decoder(start, self._respond, training, validation, tune)
+        self.sigma_, self.threshold_ = decoder.sigma, decoder.threshold
+        self.inset_, self.quorum_ = decoder.inset, decoder.quorum

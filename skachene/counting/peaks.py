@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from skimage.measure import label
 
-from skachene.filters import local_maximum, pad_columns
+from skachene.numerics.filters import local_maximum, pad_columns
 from skachene.surface import SurfaceMap
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skachene.counting.peaks import pixel_tree
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 from skachene.surface import SurfaceMap
 
 

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from skachene.counting.detection import MOST_BORDERLINE, Detection
-from skachene.filters import local_maximum
-from skachene.matching import match_points
+from skachene.numerics.filters import local_maximum
+from skachene.numerics.matching import match_scores, merge_repeats
 from skachene.surface import SurfaceMap
 
-_OVERLAP = 0.1  # The least share at which a view is asked for its opinion.
+# Shares of a view in a point.
+_IGNORED = 0.02  # Below this, its peaks are distorted by the border.
+_OVERLAP = 0.1  # Above this in both views, they are compared.
+_ALONE = 0.3  # A peak that one view alone finds needs this much, or it is counted twice.
+_BORDERLINE = 0.7, 1.5  # Multiples of the threshold between which a score could go either way.
 _FEWEST = 10  # Below this many features, disagreement and doubt are chance.
 
 
@@ -20,28 +24,28 @@ class Candidates:
     surface: SurfaceMap
     response: np.ndarray
     points: np.ndarray
-    opinions: np.ndarray  # (views, n): the response near each point in each view.
-    shares: np.ndarray  # (views, n): how much each opinion counts.
+    responses: np.ndarray  # (views, n): the response near each point in each view.
+    shares: np.ndarray  # (views, n): how much each response counts.
 
     @property
     def scores(self) -> np.ndarray:
-        """The views' opinions, weighted."""
-        return (self.opinions * self.shares).sum(axis=0)
+        """The views' responses, weighted."""
+        return (self.responses * self.shares).sum(axis=0)
 
     def above(self, threshold: float, doubt: float | None = None) -> Detection:
         """The result of keeping scores above ``threshold``.
 
         Scores near it, or between it and a lower ``doubt``, could have gone either way.
         """
-        low, high = (0.7 * threshold, 1.5 * threshold) if doubt is None else (doubt, threshold)
+        low, high = np.multiply(_BORDERLINE, threshold) if doubt is None else (doubt, threshold)
         borderline = ((self.scores > low) & (self.scores <= high)).sum()
         kept = self.scores > threshold
         agreement = np.nan
         if len(self.shares) > 1:
-            # The F1 of one view against the other.
-            found = self.opinions[:, (self.shares > _OVERLAP).all(axis=0)] > threshold
-            missed = found.sum() - len(found) * found.all(axis=0).sum()
-            agreement = 1 - missed / max(found.sum(), _FEWEST * len(found))
+            first, second = self.responses[:, (self.shares > _OVERLAP).all(axis=0)] > threshold
+            assumed = max(0, _FEWEST - (first.sum() + second.sum()) / 2)
+            counts = (x.sum() + assumed for x in (first & second, first, second))
+            agreement = match_scores(*counts)["f1"]
         return Detection(
             surface=self.surface,
             count=int(kept.sum()),
@@ -58,22 +62,13 @@ def merge_views(
 ) -> Candidates:
     """Join features that views place within ``tolerance`` pixels of each other."""
     geometry = surface.geometry
-    pixels = pixels[surface.lookup(surface.valid, pixels) & (geometry.share(pixels) > 0.02)]
+    pixels = pixels[surface.lookup(surface.valid, pixels) & (geometry.share(pixels) > _IGNORED)]
     points, share = geometry.to_points(pixels), geometry.share(pixels)
     view = (pixels[:, 0] + 0.5) * geometry.n_views // surface.size[0]
-    kept = view == 0
-    for later in (np.flatnonzero(view == k) for k in range(1, geometry.n_views)):
-        earlier = np.flatnonzero(kept)
-        a, b = match_points(points[earlier], points[later], tolerance * geometry.pixel_size)
-        a, b = earlier[a], later[b]
-        points[a] += (points[b] - points[a]) * (share[b] / (share[a] + share[b]))[:, None]
-        kept[later], kept[b] = True, False
-        # What only the lesser view finds is the better view's to count, or it would be counted
-        # twice whenever the two place it far apart.
-        share[a] = 1
-    points = points[kept & (share > 0.3)]
+    points, merged = merge_repeats(points, view, share, tolerance * geometry.pixel_size)
+    points = points[(merged > share) | (merged > _ALONE)]
     views = geometry.to_views(points)
     nearby = local_maximum(response, 2 if geometry.n_views > 1 else 1, surface.wrap)
-    opinions = np.array([surface.lookup(nearby, where) for where in views], dtype=float)
+    responses = np.array([surface.lookup(nearby, where) for where in views], dtype=float)
     shares = np.nan_to_num([geometry.share(where) for where in views])
-    return Candidates(surface, response, points, opinions, shares)
+    return Candidates(surface, response, points, responses, shares)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from skachene.counting.networks import Network
 
 TILE = 1024
-_SEAM = 32  # Columns borrowed across the seam; what lies further has no measurable say.
+_SEAM = 32  # Columns borrowed across the seam; what lies further has no measurable effect.
 
 
 def choose_device(device: str) -> str:
@@ -38,34 +38,46 @@ class Weights:
     names : tuple of str
         The channels that it was trained on.
     state : dict of str to ndarray
+    module : class or instance, optional
+        The user's own network, which takes the place of ``architecture``.
     """
 
     architecture: str
     options: dict[str, Any]
     names: tuple[str, ...]
     state: dict[str, np.ndarray]
+    module: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Weights, (self.architecture, self.options, self.names, self.state)
+        return Weights, (self.architecture, self.options, self.names, self.state, self.module)
 
     def build(self) -> "Network":
         """A new module that holds these weights, or random ones if ``state`` is empty."""
         import torch
 
-        from skachene.counting.networks import ARCHITECTURES
+        from skachene.counting.networks import ARCHITECTURES, CustomNetwork
 
-        network = ARCHITECTURES[self.architecture](len(self.names), **self.options)
+        network: Network
+        if self.module is None:
+            network = ARCHITECTURES[self.architecture](len(self.names), **self.options)
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        else:
+            network = CustomNetwork(len(self.names), self.module)
         if self.state:
             network.load_state_dict({k: torch.tensor(v) for k, v in self.state.items()})
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network
 
-    def check_channels(self, surface: SurfaceMap) -> None:
-        """Refuse a map whose channels are not those that the network takes."""
-        if surface.names != self.names:
-            raise InputError(
-                f"{surface.name}: has the channels {', '.join(surface.names)}, "
-                f"but the counter takes {', '.join(self.names)}."
-            )
+    def inputs(self, surface: SurfaceMap) -> np.ndarray:
+        """A map's channels, refused unless they are those that the network takes."""
+        if surface.names == self.names:
+            return surface.channels
+        # Format version 1 took an array's alpha for a channel, and silenced it if it never varied.
+        if surface.names == self.names[:-1] and self.state and not self.state["gain"][-1].any():
+            return np.pad(surface.channels, ((0, 1), (0, 0), (0, 0)))
+        raise InputError(
+            f"{surface.name}: has the channels {', '.join(surface.names)}, "
+            f"but the counter takes {', '.join(self.names)}."
+        )
 
     @cached_property
     def predictor(self) -> "Network":
@@ -81,14 +93,13 @@ class Weights:
         """The network's ``(H, W)`` output. A coarser one is repeated over the pixels it covers."""
         import torch
 
-        self.check_channels(surface)
         device = choose_device(device)
         network = self.predictor
         if str(network.offset.device) != device:
             network.to(device)
         height, width = surface.size
         seam = _SEAM if surface.wrap else 0
-        padded = np.pad(surface.channels, ((0, 0), (0, 0), (seam, seam)), "wrap")
+        padded = np.pad(self.inputs(surface), ((0, 0), (0, 0), (seam, seam)), "wrap")
         extra = [(0, -n % network.multiple) for n in padded.shape[1:]]
         if any(after for _, after in extra):
             padded = np.pad(padded, [(0, 0), *extra])
@@ -102,9 +113,11 @@ class Weights:
                 result = (
                     network(torch.from_numpy(window).to(device, torch.float32))[0, 0].cpu().numpy()
                 )
-            if network.stride > 1:
-                result = result.repeat(network.stride, 0).repeat(network.stride, 1)
+            if (stride := window.shape[-1] // result.shape[-1]) > 1:
+                result = result.repeat(stride, 0).repeat(stride, 1)
             out[top : top + tile, left : left + tile] = result[top - row :, left - column :][
                 :tile, :tile
             ]
+        if not np.isfinite(out).all():
+            raise InputError(f"{surface.name}: the network's output holds NaN or infinite values.")
         return out[:height, seam : seam + width]

@@ -8,9 +8,10 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.folders import find_scans, walk
-from skachene.io.labels import read_labels
-from skachene.io.pairing import UnpairedWarning
+from skachene.io.files.folders import walk
+from skachene.io.labels.pairing import UnpairedWarning
+from skachene.io.labels.read import read_labels
+from skachene.io.scan.find import find_scans
 from skachene.keypoints import Band, KeypointList, Keypoints
 from skachene.projection.projector import SphericalProjector
 

@@ -5,10 +5,10 @@ import trimesh
 from sklearn.utils import check_random_state
 
 from skachene.datasets.fruit.assembly import build
-from skachene.datasets.fruit.chance import Chance
 from skachene.datasets.fruit.parts import Part
+from skachene.datasets.fruit.randomness import RandomGenerator
+from skachene.estimators.parameters import check_choice, check_number
 from skachene.keypoints import KeypointList
-from skachene.parameters import check_choice, check_number
 
 Geometry = trimesh.Trimesh | trimesh.PointCloud
 
@@ -67,31 +67,31 @@ def make_strawberries(
     scans: list[Geometry] = []
     keypoints = KeypointList()
     for seed in check_random_state(random_state).randint(2**31, size=n_samples):
-        chance = Chance(np.random.PCG64(seed))
+        rng = RandomGenerator(np.random.PCG64(seed))
         clean = kind == "clean"
-        faces = chance.choice(_FACES[kind]) * 1000
-        count = int(chance.triangular(*((150, 380, 700) if clean else (50, 500, 900))))
-        cloud = not clean and chance.maybe(0.3)
-        colored = not clean and chance.maybe(0.7)
-        mesh, truth = build(chance, kind, n_faces or int(faces), n_achenes or count, cloud, colored)
+        faces = rng.choice(_FACES[kind]) * 1000
+        count = int(rng.triangular(*((150, 380, 700) if clean else (50, 500, 900))))
+        cloud = not clean and rng.maybe(0.3)
+        colored = not clean and rng.maybe(0.7)
+        mesh, truth = build(rng, kind, n_faces or int(faces), n_achenes or count, cloud, colored)
         if clean:
-            pose, offset = np.eye(3) * chance.uniform(16, 22), np.zeros(3)
+            pose, offset = np.eye(3) * rng.uniform(16, 22), np.zeros(3)
             scans.append(trimesh.Trimesh(mesh.vertices @ pose, mesh.faces, process=False))
         else:
-            pose = chance.rotation() * (scale := chance.log_uniform(0.01, 100))
-            offset = chance.normal(size=3) * 5 * scale
-            scans.append(_as_it_comes(chance, mesh, mesh.vertices @ pose + offset, cloud, colored))
+            pose = rng.rotation() * (scale := rng.log_uniform(0.01, 100))
+            offset = rng.normal(size=3) * 5 * scale
+            scans.append(_as_it_comes(rng, mesh, mesh.vertices @ pose + offset, cloud, colored))
         keypoints.append(truth @ pose + offset)
     return scans, keypoints
 
 
 def _as_it_comes(
-    chance: Chance, mesh: Part, vertices: np.ndarray, cloud: bool, colored: bool
+    rng: RandomGenerator, mesh: Part, vertices: np.ndarray, cloud: bool, colored: bool
 ) -> Geometry:
     colors = (mesh.color.clip(0, 1) * 255).astype(np.uint8) if colored else None
     if not cloud:
         return trimesh.Trimesh(vertices, mesh.faces, vertex_colors=colors, process=False)
     kept = np.flatnonzero(np.bincount(mesh.faces.ravel()))
-    size = int(chance.log_uniform(35_000, 150_000))
-    kept = chance.choice(kept, min(len(kept), size), replace=False)
+    size = int(rng.log_uniform(35_000, 150_000))
+    kept = rng.choice(kept, min(len(kept), size), replace=False)
     return trimesh.PointCloud(vertices[kept], colors=None if colors is None else colors[kept])

@@ -1,7 +1,5 @@
 """From a focal stack to a surface map."""
 
-from skachene.focus.denoiser import ICADenoiser
-from skachene.focus.estimator import FocusDepthEstimator
-from skachene.focus.map import FocusMap
+import lazy_loader
 
-__all__ = ["FocusDepthEstimator", "FocusMap", "ICADenoiser"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from skachene.focus.smoothing import reduced, resize
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 _THUMBNAIL_PIXELS = 50_000, 250_000  # For the longest stacks and for the shortest.
 _TILES = 6  # A side. The tiles' disagreement gives each motion its standard error.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.fft import dctn, idctn, next_fast_len
 
-from skachene.io.stacks import new_volume
+from skachene.io.images.stacks import new_volume
 
 _SMALLEST = 8  # Pixels a side.
 _TOP = 0.9  # The middle of the finest band, as a share of the highest frequency.

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 
 def smooth_curves(volume: np.ndarray, sigma: float) -> None:

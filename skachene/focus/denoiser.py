@@ -1,22 +1,17 @@
 """The ICA denoiser of Swain and Pati, as a pipeline step."""
 
+from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skachene.focus.noise import estimate_noise, unclipping_curve
-from skachene.focus.shrinkage import SEVEN_VOXELS, shrink_volume
-from skachene.io.stacks import MIN_SIDE, new_volume, read_stack
-from skachene.parameters import check_choice, check_number
-from skachene.samples import SampleTransformer
+from skachene.estimators.base import SampleTransformer
+from skachene.estimators.parameters import check_choice, check_flags, check_number
+from skachene.focus.cleaning import BANDS, NEIGHBORHOOD, denoise_stack
+from skachene.io.images.stacks import read_stack
 
 MAX_VOXELS = 400  # In a neighbourhood.
-
-# Brightness and two colour differences. The rows are orthonormal, so white noise stays white.
-_OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
-_CLEAN = 0.002  # Of the stack's range: a little more than rounding to 8 bits leaves.
 
 
 class NamedStack(np.ndarray):
@@ -25,6 +20,7 @@ class NamedStack(np.ndarray):
     name: str
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ICADenoiser(SampleTransformer):
     """Remove noise from focal stacks by shrinking their independent components.
 
@@ -57,22 +53,12 @@ class ICADenoiser(SampleTransformer):
     (21, 64, 64)
     """
 
-    def __init__(
-        self,
-        *,
-        neighborhood: str | tuple[int, int, int] = (25, 1, 1),
-        n_bands: int = 5,
-        shrinkage: str = "local",
-        noise_variance: float | None = None,
-        enhance_edges: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.neighborhood = neighborhood
-        self.n_bands = n_bands
-        self.shrinkage = shrinkage
-        self.noise_variance = noise_variance
-        self.enhance_edges = enhance_edges
-        self.random_state = random_state
+    neighborhood: str | tuple[int, int, int] = NEIGHBORHOOD
+    n_bands: int = BANDS
+    shrinkage: str = "local"
+    noise_variance: float | None = None
+    enhance_edges: bool = False
+    random_state: Any = 0
 
     def _check_parameters(self) -> None:
         box = np.asarray(self.neighborhood)
@@ -85,60 +71,18 @@ class ICADenoiser(SampleTransformer):
         check_number("n_bands", self.n_bands, 1, integer=True)
         check_choice("shrinkage", self.shrinkage, ("local", "laplace"))
         check_number("noise_variance", self.noise_variance, 0, 1e30, also=(None,))
-        check_choice("enhance_edges", self.enhance_edges, (True, False))
+        check_flags(self, "enhance_edges")
 
     def _transform(self, sample: Any, name: str) -> np.ndarray:
-        stack = read_stack(sample, name)
-        colors = np.moveaxis(stack, -1, 0) if stack.ndim == 4 else stack[None]
-        darkest, brightest = float(stack.min()), float(stack.max())
-        clean = _CLEAN * (brightest - darkest) or _CLEAN
-        if self.enhance_edges or max(map(self._noise, colors)) > clean:
-            is_clipped = darkest >= 0 and brightest <= 1 and not self.enhance_edges
-            curves = [unclipping_curve(color) for color in colors] if is_clipped else []
-            if stack.ndim == 3:
-                self._shrink(stack, clean)
-            else:
-                self._shrink_colors(stack, clean)
-            for color, curve in zip(colors, curves, strict=False):
-                _apply_curve(color, *curve)
-        named = stack.view(NamedStack)
-        named.name = name
-        return named
-
-    def _noise(self, volume: np.ndarray) -> float:
-        return estimate_noise(volume) if self.noise_variance is None else self.noise_variance**0.5
-
-    def _shrink_colors(self, stack: np.ndarray, least_noise: float) -> None:
-        for frame in stack:
-            frame[:] = cv2.transform(frame, _OPPONENT)
-        volume = new_volume(stack.shape[:3])
-        for channel in np.moveaxis(stack, -1, 0):
-            volume[:] = channel
-            self._shrink(volume, least_noise)
-            channel[:] = volume
-        for frame in stack:
-            frame[:] = cv2.transform(frame, _OPPONENT.T)
-
-    def _shrink(self, volume: np.ndarray, least_noise: float) -> None:
-        if isinstance(self.neighborhood, str):
-            offsets = SEVEN_VOXELS
-        else:
-            box = np.minimum(self.neighborhood, (len(volume), MIN_SIDE, MIN_SIDE))
-            offsets = np.indices(tuple(box)).reshape(3, -1).T
-        shrink_volume(
-            volume,
-            max(self._noise(volume), least_noise),
-            offsets,
+        stack = read_stack(sample, name).view(NamedStack)
+        stack.name = name
+        denoise_stack(
+            np.asarray(stack),
+            check_random_state(self.random_state),
+            neighborhood=self.neighborhood,
             n_bands=self.n_bands,
             local=self.shrinkage == "local",
-            remove_common=self.enhance_edges,
-            rng=check_random_state(self.random_state),
+            noise_variance=self.noise_variance,
+            enhance_edges=self.enhance_edges,
         )
-
-
-def _apply_curve(volume: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
-    """Map values in [0, 1] through a curve in place, by a table: `numpy.interp` is much slower."""
-    grid = np.linspace(0, 1, 2**14)
-    table = np.interp(grid, inputs, outputs).astype(np.float32)
-    for frame in volume:
-        frame[:] = table.take((frame * (len(grid) - 1) + 0.5).astype(np.intp), mode="clip")
+        return stack

@@ -14,6 +14,16 @@ _EDGE = 0.17  # Stops the pooling of curves.
 _OTHER_COLOR = 0.04  # Tells the two sides of a step in depth apart.
 # A pixel is filled in from its surroundings below the first confidence, and kept above the second.
 _GUESSED, MEASURED = 0.15, 0.3
+_CLEAR = 0.7  # The confidence that a stack's best curves get, however noisy it is.
+_BEST_QUANTILE = 0.9
+# The rest were tuned on rendered stacks. The pooling window, in pixels of the grid:
+_LEAST_WINDOW = 2
+_WINDOW_GAIN, _WINDOW_POWER = 0.65, 0.75  # It grows so with the width of the peaks, in frames.
+_WINDOW_PER_SCATTER = 2
+# Pooling along edges:
+_SIGMA_PER_WINDOW = 2.7
+_GLOW = 1 / 50  # Of the picture's diagonal: how far defocus spreads a bright spot.
+_SURROUNDINGS = 0.2  # The weight of a wider blur, which decides for a blank patch.
 
 
 def fit_surface(focus: FocusVolume, chroma: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -22,40 +32,18 @@ def fit_surface(focus: FocusVolume, chroma: np.ndarray | None) -> tuple[np.ndarr
     This overwrites ``focus.energy``.
     """
     curves, grid = focus.energy, focus.grey.shape[1:]
-    zoom = curves.shape[1] / grid[0]
-    # Wide or noisy peaks place the surface less exactly, so more pixels have to be pooled, but only
-    # as far as the surface stays within the depth of field.
-    level = focus.width / (2 * focus.slope + 1e-9)
-    window = zoom * max(2, min(0.65 * focus.width**0.75 + 2 * focus.scatter, level / 2))
+    window, sigma = _pooling_sizes(focus)
     _normalize(curves, focus.grey, focus.width)
+    rough = resize(_rough_depth(curves, window), grid)
+    guide = resize(_guide(focus.grey, chroma, rough), curves.shape[1:])
+    along_edges = _edge_filter(guide, sigma)
+    depth, heights = _pool_curves(curves, along_edges, sigma)
+    best = float(np.quantile(heights[::4, ::4], _BEST_QUANTILE))
 
-    pooled = np.empty_like(curves)
-    for curve, out in zip(curves, pooled, strict=True):
-        cv2.GaussianBlur(curve, (0, 0), window / 3, dst=out)
-    guide = resize(_guide(focus.grey, chroma, resize(find_peaks(pooled), grid)), curves.shape[1:])
-    # Texture and noise are everywhere, so only changes greater than the usual one are edges.
-    usual = float(np.median(np.abs(np.diff(guide[::4], axis=1)).sum(axis=-1)))
-    # Defocus spreads a bright spot over a share of the picture, however many pixels that is.
-    sigma = max(2.7 * window, zoom * min(math.hypot(*grid) / 50, level))
-    along_edges = EdgeAwareFilter(guide, sigma, edge=_EDGE + usual, slack=usual)
-    coarse = reduced(curves.shape[1:], sigma / 2)
-    for curve, out in zip(curves, pooled, strict=True):
-        # The wider surroundings decide for a blank patch that edges shut in.
-        around = resize(cv2.GaussianBlur(resize(curve, coarse), (0, 0), 4), out.shape)
-        cv2.addWeighted(along_edges(curve), 0.8, around, 0.2, 0, dst=out)
-    depth = cv2.medianBlur(find_peaks(pooled), 3)  # Edges can shut in single pixels.
-    # Curves that agree keep their height of 1 when pooled. Those of noise cancel out.
-    confidence = np.ptp(pooled, axis=0)
-    del pooled
-    # Noise lowers even the best curves, so the scale above that of pure noise is stretched.
-    best = float(np.quantile(confidence[::4, ::4], 0.9))
-    scale = [0, _GUESSED, max(best, 0.3), 1.01], [0, _GUESSED, max(best, 0.7), 1]
-
-    start = _fill(depth, np.interp(confidence, *scale).astype(np.float32))
-    depth = _follow_surface(curves, start, window, focus.width)
+    depth = _follow_surface(curves, _fill(depth, _confidence(heights, best)), window, focus.width)
     # On a steep slope, curves agree only along the surface.
     along_surface = along_edges(values_at(curves, depth) - curves.mean(axis=0))
-    confidence = np.interp(np.maximum(confidence, along_surface), *scale).astype(np.float32)
+    confidence = _confidence(np.maximum(heights, along_surface), best)
     depth = _sharpen_steps(_fill(depth, confidence), confidence, guide, focus.width)
     return resize(np.clip(depth, 0, len(curves) - 1), grid), resize(confidence, grid)
 
@@ -69,8 +57,54 @@ def sum_windows(energy: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray
     return energy.argmax(axis=0).astype(np.float32), np.clip(confidence, 0, 1)
 
 
+def _pooling_sizes(focus: FocusVolume) -> tuple[float, float]:
+    """The plain window and the edge-aware σ, in pixels of ``focus.energy``.
+
+    Wide or noisy peaks place the surface less exactly, so more pixels are pooled, but only as far
+    as the surface stays within the depth of field.
+    """
+    grid = focus.grey.shape[1:]
+    zoom = focus.energy.shape[1] / grid[0]
+    in_focus = focus.width / (2 * focus.slope + 1e-9)
+    needed = _WINDOW_GAIN * focus.width**_WINDOW_POWER + _WINDOW_PER_SCATTER * focus.scatter
+    window = zoom * max(_LEAST_WINDOW, min(needed, in_focus / 2))
+    return window, max(_SIGMA_PER_WINDOW * window, zoom * min(_GLOW * math.hypot(*grid), in_focus))
+
+
+def _rough_depth(curves: np.ndarray, window: float) -> np.ndarray:
+    """The peaks of curves that are pooled with no regard to edges."""
+    pooled = np.empty_like(curves)
+    for curve, out in zip(curves, pooled, strict=True):
+        cv2.GaussianBlur(curve, (0, 0), window / 3, dst=out)
+    return find_peaks(pooled)
+
+
+def _edge_filter(guide: np.ndarray, sigma: float) -> EdgeAwareFilter:
+    """Texture and noise are everywhere, so only changes greater than the usual one are edges."""
+    usual = float(np.median(np.abs(np.diff(guide[::4], axis=1)).sum(axis=-1)))
+    return EdgeAwareFilter(guide, sigma, edge=_EDGE + usual, slack=usual)
+
+
+def _pool_curves(
+    curves: np.ndarray, along_edges: EdgeAwareFilter, sigma: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pooled curves' peaks and heights. Curves that agree stay high, and noise cancels out."""
+    pooled, coarse = np.empty_like(curves), reduced(curves.shape[1:], sigma / 2)
+    for curve, out in zip(curves, pooled, strict=True):
+        around = resize(cv2.GaussianBlur(resize(curve, coarse), (0, 0), 4), out.shape)
+        cv2.addWeighted(along_edges(curve), 1 - _SURROUNDINGS, around, _SURROUNDINGS, 0, dst=out)
+    depth = cv2.medianBlur(find_peaks(pooled), 3)  # Edges can shut in single pixels.
+    return depth, np.ptp(pooled, axis=0)
+
+
+def _confidence(heights: np.ndarray, best: float) -> np.ndarray:
+    """Noise lowers even the ``best`` curves, so the scale above that of pure noise is stretched."""
+    scale = [0, _GUESSED, max(best, MEASURED), 1.01], [0, _GUESSED, max(best, _CLEAR), 1]
+    return np.interp(heights, *scale).astype(np.float32)
+
+
 def _normalize(curves: np.ndarray, grey: np.ndarray, width: float) -> None:
-    """Turn energies into curves from 0 to about 1, so that a strong edge outvotes no neighbour."""
+    """Turn energies into curves from 0 to about 1, so that a strong edge outweighs no neighbour."""
     np.sqrt(curves, out=curves)
     smooth_curves(curves, max(0.5, 0.15 * width))
     floor = curves.min(axis=0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from skachene.focus.map import FocusMap, to_integers
 from skachene.focus.smoothing import reduced, resize
-from skachene.io.output import atomic_path
+from skachene.io.files.atomic import atomic_path
 
 _PANEL = 640  # The longer side of each picture in the preview, in pixels.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 
 def fuse(

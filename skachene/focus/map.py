@@ -9,6 +9,7 @@ import numpy as np
 from skachene.focus.depth import MEASURED
 from skachene.focus.smoothing import reduced, resize
 from skachene.focus.survey import CHROMA, GREY
+from skachene.results.status import Reason
 from skachene.surface import SurfaceMap
 
 if TYPE_CHECKING:
@@ -34,12 +35,19 @@ class FocusMap(SurfaceMap):
         In [0, 1], unless the frames were floats of another range.
     pixel_size : float
         The width of a pixel on the object.
+    has_pixel_size : bool
+        Whether that was given. If not, it is 1.
     """
 
     depth: np.ndarray = field(repr=False)
     confidence: np.ndarray = field(repr=False)
     all_in_focus: np.ndarray = field(repr=False)
     pixel_size: float = 1.0
+    has_pixel_size: bool = False
+
+    @property
+    def unit_length(self) -> float | None:
+        return self.pixel_size if self.has_pixel_size or self.pixel_size != 1 else None
 
     def to_xyz(self, pixels: np.ndarray) -> np.ndarray:
         """Place ``(n, 2)`` pixels in space: x to the right, y up and z towards the camera."""
@@ -80,7 +88,7 @@ def make_focus_map(
     image: np.ndarray,
     *,
     positions: np.ndarray,
-    pixel_size: float,
+    pixel_size: float | None,
     name: str,
 ) -> FocusMap:
     """Build the map from depth in ``frames`` and ``confidence``, which may be on a coarser grid."""
@@ -104,11 +112,12 @@ def make_focus_map(
         valid=np.ones(size, dtype=bool),
         color=color if image.ndim == 3 else cv2.cvtColor(color, cv2.COLOR_GRAY2RGB),
         name=name,
-        concerns=("almost nothing comes into focus",) if is_blank else (),
+        concerns=(Reason("out_of_focus"),) if is_blank else (),
         depth=depth,
         confidence=resize(confidence, size),
         all_in_focus=image,
-        pixel_size=pixel_size,
+        pixel_size=pixel_size or 1.0,
+        has_pixel_size=pixel_size is not None,
     )
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from skachene.focus.cleaning import denoise_stack
 from skachene.focus.curves import find_peaks, smooth_curves
-from skachene.focus.denoiser import ICADenoiser
 from skachene.focus.measures import focus_energy
 from skachene.focus.smoothing import reduced, resize_frames
 from skachene.focus.survey import Survey
@@ -59,8 +59,8 @@ def choose_scale(survey: Survey, measure: str) -> FocusVolume:
 
 
 def _smoother_volumes(survey: Survey, measure: str) -> Iterator[FocusVolume]:
-    denoiser = ICADenoiser(noise_variance=survey.noise**2)
-    grey = small = np.asarray(denoiser.transform_one(survey.grey, "stack"))
+    grey = small = survey.grey.copy()
+    denoise_stack(grey, np.random.RandomState(0), noise_variance=survey.noise**2)
     yield _assess(focus_energy(grey, measure), grey)
     for _ in range(2):
         small = np.stack([cv2.pyrDown(frame) for frame in small])

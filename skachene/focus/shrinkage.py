@@ -1,6 +1,5 @@
 """Sparse code shrinkage: find independent components of neighbourhoods, and shrink them."""
 
-import warnings
 from dataclasses import dataclass
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 import scipy.linalg
 
 from skachene.focus.bands import FilterBank
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 SEVEN_VOXELS = np.array(
     [[0, 1, 1], [1, 0, 1], [1, 1, 0], [1, 1, 1], [1, 1, 2], [1, 2, 1], [2, 1, 1]]
@@ -16,6 +15,7 @@ SEVEN_VOXELS = np.array(
 
 _N_SAMPLES = 30_000
 _N_ICA_SAMPLES = 5_000
+_ICA_ITERATIONS, _ICA_TOLERANCE = 30, 1e-3
 _POOL = 15  # Side of the window over which a component's local scale is measured.
 _NOISE_FLOOR = 1.1  # Above 1, because a window of pure noise often measures more than 1.
 
@@ -77,9 +77,6 @@ def fit_filters(
 
     Directions that hold only noise are dropped. The vectors were drawn from ``n_voxels``.
     """
-    from sklearn.decomposition import FastICA
-    from sklearn.exceptions import ConvergenceWarning
-
     variances, basis = scipy.linalg.eigh(_moments(vectors), noise)
     # The Marchenko-Pastur bound on pure noise, counting only vectors that do not overlap.
     # Most directions hold only noise, so their median corrects a small error in its level.
@@ -89,16 +86,26 @@ def fit_filters(
     synthesis = analysis @ noise
     if len(analysis) > 1:
         whitened = vectors[:: _N_SAMPLES // _N_ICA_SAMPLES] @ analysis.T / np.sqrt(variances)
-        ica = FastICA(whiten=False, max_iter=30, tol=1e-3, random_state=rng)
-        with warnings.catch_warnings():
-            # Gaussian directions never settle, and any rotation of them serves as well.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            unmixing = ica.fit(whitened).components_ / np.sqrt(variances)
+        unmixing = fast_ica(whitened, rng) / np.sqrt(variances)
         # Hyvärinen makes the unmixing orthogonal, so that the noise stays white.
         rotation = scipy.linalg.polar(unmixing)[0]
         analysis, synthesis = rotation @ analysis, rotation @ synthesis
         variances = rotation**2 @ variances
     return Filters(analysis.astype(np.float32), synthesis.astype(np.float32), variances)
+
+
+def fast_ica(whitened: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """The unmixing matrix of Hyvärinen's symmetric FastICA, with the log cosh contrast."""
+    unmixing = scipy.linalg.polar(rng.normal(size=(whitened.shape[1],) * 2))[0]
+    # Gaussian directions never settle, and any rotation of them serves as well.
+    for _ in range(_ICA_ITERATIONS):
+        sources = np.tanh(whitened @ unmixing.T)
+        slopes = 1 - np.square(sources).mean(axis=0)
+        update = sources.T @ whitened / len(whitened) - slopes[:, None] * unmixing
+        unmixing, previous = scipy.linalg.polar(update)[0], unmixing
+        if np.abs((unmixing * previous).sum(axis=1)).min() > 1 - _ICA_TOLERANCE:
+            break
+    return unmixing
 
 
 def predict_ends(volume: np.ndarray, count: int, rng: np.random.RandomState) -> list[np.ndarray]:

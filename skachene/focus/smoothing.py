@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 _REACH = 5  # Pixels within which colours are matched.
 
@@ -110,7 +110,7 @@ def _match_colors(
                     unlike = 1.0
                     for c in range(guide.shape[2]):
                         unlike += (guide[y, x, c] - guide[v, u, c]) ** 2
-                    vote = weight[v, u] / (unlike**2 * (4 + (v - y) ** 2 + (u - x) ** 2))
-                    total += vote * depth[v, u]
-                    share += vote
+                    influence = weight[v, u] / (unlike**2 * (4 + (v - y) ** 2 + (u - x) ** 2))
+                    total += influence * depth[v, u]
+                    share += influence
             out[y, x] = total / share

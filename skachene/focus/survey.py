@@ -10,8 +10,8 @@ from skachene.focus.alignment import common_window, estimate_gains, estimate_mot
 from skachene.focus.measures import FRAME_MEASURES, focus_energy
 from skachene.focus.noise import estimate_noise
 from skachene.focus.smoothing import reduced, resize
-from skachene.io.images import white_level
-from skachene.io.stacks import MIN_SIDE, Stack
+from skachene.io.images.pixels import white_level
+from skachene.io.images.stacks import MIN_SIDE, Stack
 
 # Depth is worked out on a reduced grid. It needs a window of several pixels, so little is lost,
 # and sharpness is still measured on a grid twice as fine. Few frames resolve little relief.

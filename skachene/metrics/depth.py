@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.samples import as_samples
+from skachene.estimators.samples import as_samples
 
 
 def depth_rmse(true: Any, estimated: Any) -> float:

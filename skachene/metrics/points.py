@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skachene.matching import match_points
+from skachene.numerics.matching import match_points, match_scores
 
 __all__ = ["match_points", "point_scores"]
 
@@ -42,10 +42,5 @@ def point_scores(
         i, j = match_points(a, b, r)
         if len(i):
             distances += np.linalg.norm(np.asarray(a)[i] - np.asarray(b)[j], axis=1).tolist()
-    hits, n_true, n_predicted = len(distances), sum(map(len, true)), sum(map(len, predicted))
-    return {
-        "precision": hits / n_predicted if n_predicted else 1.0,
-        "recall": hits / n_true if n_true else 1.0,
-        "f1": 2 * hits / (n_true + n_predicted) if n_true + n_predicted else 1.0,
-        "position_error": float(np.mean(distances)) if hits else np.nan,
-    }
+    scores = match_scores(len(distances), sum(map(len, true)), sum(map(len, predicted)))
+    return scores | {"position_error": float(np.mean(distances)) if distances else np.nan}

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from skachene.counting.detection import iter_detections
-from skachene.counting.inputs import as_labels, check_keypoints, scored_points
-from skachene.counting.thresholds import match_radius
+from skachene.counting.labels import check_truth, match_radius, scored_points
+from skachene.counting.prediction import iter_detections
+from skachene.estimators.samples import as_labels, as_samples
+from skachene.keypoints import Keypoints
 from skachene.metrics.counts import count_fn_percent, count_fp_percent, count_mae, count_rmse
 from skachene.metrics.points import point_scores
-from skachene.samples import as_samples
 
 
 def evaluate(model: Any, X: Any, y: Any, radius: float | None = None) -> dict[str, Any]:
@@ -39,14 +39,11 @@ def evaluate(model: Any, X: Any, y: Any, radius: float | None = None) -> dict[st
     for found, labels in zip(
         iter_detections(model, samples), as_labels(y, len(samples)), strict=True
     ):
-        if np.ndim(labels) == 0:
-            counts.append((labels, found.count))
-            continue
-        keypoints = check_keypoints(found.surface, labels)
-        points = scored_points(found.surface, keypoints)
-        counts.append((len(points), found.count_within(keypoints)))
-        if found.points is not None:
-            within = found.points[keypoints.covers(found.points)]
+        truth = check_truth(found.surface, labels)
+        counts.append(found.compare_count(truth))
+        if isinstance(truth, Keypoints) and found.points is not None:
+            points = scored_points(found.surface, truth)
+            within = found.points[truth.covers(found.points)]
             located.append((points, within, radius or match_radius(found.surface, points)))
     true, predicted = np.array(counts, dtype=float).T
     if len(located) == len(samples):

@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from skachene import GNetCounter, InputError, SphericalProjector, SurfaceMap, save_model
-from skachene.counting.inputs import check_keypoints
+from skachene.counting.labels import check_keypoints
 from skachene.datasets import make_strawberries
-from skachene.models import PRETRAINED
+from skachene.pretrained import PRETRAINED
 
 _KINDS = ["wild"] * 16 + ["bare"] * 3 + ["clean"]
 _FIRST_SEED = 1_000_000  # Tests and benchmarks use small seeds, so they meet none of these fruit.
@@ -22,11 +22,11 @@ def simulate(index: int) -> tuple[SurfaceMap, np.ndarray] | None:
     """One training map, in half precision and without its picture to save memory."""
     kind = _KINDS[index % len(_KINDS)]
     scans, keypoints = make_strawberries(kind=kind, random_state=_FIRST_SEED + index)
-    surface = SphericalProjector(cache=False).transform_one(scans[0], f"{kind} scan {index}")
+    (surface,) = SphericalProjector(cache=False).transform(scans)
     try:
         check_keypoints(surface, keypoints[0])
     except InputError as error:
-        tqdm.write(f"Left out: {error}")
+        tqdm.write(f"Left out {kind} scan {index}: {error}")
         return None
     small = dataclasses.replace(surface, channels=surface.channels.astype(np.float16), color=None)
     return small, keypoints[0]

@@ -1,7 +1,10 @@
 """Remembering projections by what a scan holds, not by its name or date."""
 
+import os
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,9 @@ import numpy as np
 import xxhash
 
 from skachene import __version__
-from skachene.io.output import atomic_path
+from skachene.io.files.atomic import atomic_path
 from skachene.io.scan import Scan
+from skachene.projection.unrolling import project_scan
 from skachene.surface import SurfaceMap
 
 MEMORY_BYTES = 2**30
@@ -20,6 +24,18 @@ MEMORY_BYTES = 2**30
 _memory: cachetools.LRUCache[str, SurfaceMap] = cachetools.LRUCache(
     MEMORY_BYTES, getsizeof=lambda surface: surface.channels.nbytes + 8 * surface.valid.size
 )
+
+
+def project_cached(
+    scan: Scan, cache: bool | str | os.PathLike[str], settings: dict[str, Any]
+) -> SurfaceMap:
+    """`project_scan`, remembered in this process if ``cache`` is True, or in that folder."""
+    compute = partial(project_scan, scan, **settings)
+    if not cache:
+        return compute()
+    key = fingerprint(scan, settings)
+    surface = from_memory(key, compute) if cache is True else from_folder(Path(cache), key, compute)
+    return replace(surface, name=scan.name)
 
 
 def fingerprint(scan: Scan, settings: Any) -> str:

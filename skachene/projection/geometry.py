@@ -45,6 +45,10 @@ class SphericalGeometry(Geometry):
     def pixel_size(self) -> float:
         return self.body.size * self.grid.step
 
+    @property
+    def delta(self) -> float:
+        return 360 / self.grid.columns
+
     def to_points(self, pixels: np.ndarray) -> np.ndarray:
         return self.center + self.grid.directions(pixels) * self._radius_at(pixels)[:, None]
 

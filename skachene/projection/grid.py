@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from skachene.filters import blur
+from skachene.numerics.filters import blur
 from skachene.projection.body import Body, polar
 
-# Two bands about perpendicular axes cover the sphere at ±45°. A view's say fades to nothing at
+# Two bands about perpendicular axes cover the sphere at ±45°. A view's weight fades to nothing at
 # the first latitude; the rest is context for the filters.
 _FADED = np.radians(50)
 _HALF_BAND = 52.0
@@ -96,8 +96,8 @@ class Grid:
         if len(self.frames) == 1:
             return np.where(np.isnan(pixels[:, 0]), np.nan, 1.0)
         latitudes = np.abs(np.arcsin((self.directions(pixels) @ self.frames[:, 2].T).clip(-1, 1)))
-        says = np.cos(np.minimum(latitudes / _FADED, 1) * np.pi / 2) ** 2
-        return says[np.arange(len(pixels)), self.view_of(pixels)] / says.sum(axis=1)
+        weights = np.cos(np.minimum(latitudes / _FADED, 1) * np.pi / 2) ** 2
+        return weights[np.arange(len(pixels)), self.view_of(pixels)] / weights.sum(axis=1)
 
     def solid_angles(self, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """Every ``stride``-th pixel, and the solid angle that it stands for, counted once."""

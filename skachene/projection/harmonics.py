@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 DEGREE = 8
 DEGREES = np.repeat(np.arange(DEGREE + 1), 2 * np.arange(DEGREE + 1) + 1)

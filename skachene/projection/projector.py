@@ -1,21 +1,19 @@
 """The estimator that turns scans into surface maps."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from skachene.io.scans import read_scan
-from skachene.parameters import check_choice, check_number
-from skachene.projection.cache import fingerprint, from_folder, from_memory
+from skachene.estimators.base import SampleTransformer
+from skachene.estimators.parameters import check_choice, check_number
+from skachene.io.scan.read import read_scan
+from skachene.projection.cache import project_cached
 from skachene.projection.channels import GROUPS
-from skachene.projection.project import project
-from skachene.samples import SampleTransformer
 from skachene.surface import SurfaceMap
 
 
+@dataclass(eq=False, repr=False)
 class SphericalProjector(SampleTransformer):
     """Unroll each 3D scan into a surface map, by casting rays from the fruit's centre.
 
@@ -50,20 +48,12 @@ class SphericalProjector(SampleTransformer):
     (190, 720)
     """
 
-    def __init__(
-        self,
-        delta: float = 0.5,
-        roi: tuple[float, float] | None = None,
-        *,
-        channels: Sequence[str] = ("relief", "color"),
-        center: str = "body",
-        cache: bool | str | os.PathLike[str] = True,
-    ) -> None:
-        self.delta = delta
-        self.roi = roi
-        self.channels = channels
-        self.center = center
-        self.cache = cache
+    delta: float = 0.5
+    roi: tuple[float, float] | None = None
+    _: KW_ONLY
+    channels: Sequence[str] = ("relief", "color")
+    center: str = "body"
+    cache: bool | str | os.PathLike[str] = True
 
     def _check_parameters(self) -> None:
         check_number("delta", self.delta, 0.1, 10)
@@ -77,20 +67,14 @@ class SphericalProjector(SampleTransformer):
         for group in self.channels:
             check_choice("channels", group, GROUPS)
         check_choice("center", self.center, ("body", "centroid"))
+        if not isinstance(self.cache, bool | str | os.PathLike | None):
+            raise ValueError(f"cache must be True, False or a folder, got {self.cache!r}.")
 
     def _transform(self, sample: Any, name: str) -> SurfaceMap:
-        scan = read_scan(sample, name=name)
         settings: dict[str, Any] = {
             "delta": float(self.delta),
             "roi": None if self.roi is None else tuple(map(float, self.roi)),
             "channels": tuple(self.channels),
             "center": self.center,
         }
-        compute = partial(project, scan, **settings)
-        if self.cache is True:
-            surface = from_memory(fingerprint(scan, settings), compute)
-        elif self.cache:
-            surface = from_folder(Path(self.cache), fingerprint(scan, settings), compute)
-        else:
-            surface = compute()
-        return dataclasses.replace(surface, name=name)
+        return project_cached(read_scan(sample, name=name), self.cache, settings)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 from skachene.projection.grid import Grid
 
 

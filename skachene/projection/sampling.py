@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skachene.io.scan import Scan
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 _SAMPLES = 16_000
 

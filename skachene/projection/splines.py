@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 
 # The distance between knots, in multiples of the finest, and the passes that fit them.
 _LEVELS = (12, 2), (4, 3), (1.7, 5), (1, 3)
@@ -33,7 +33,7 @@ def fill(
         knots = np.zeros((rows, columns, values.shape[1]), dtype=np.float32)
         where = ((pixels + 0.5) * scale).astype(np.float32)
         for _ in range(passes):
-            knots += _absorb(where, residuals, rows, columns)
+            knots += _fit_level(where, residuals, rows, columns)
         across = _weights(width, scale, columns) @ knots.transpose(1, 0, 2).reshape(columns, -1)
         across = across.reshape(width, rows, -1).transpose(1, 0, 2).reshape(rows, -1)
         out += (_weights(height, scale, rows) @ across).reshape(out.shape)
@@ -56,7 +56,7 @@ def _weights(n: int, scale: float, knots: int) -> sparse.csr_array:
 
 
 @kernel
-def _absorb(where: np.ndarray, residuals: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def _fit_level(where: np.ndarray, residuals: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """Fit one lattice of knots to ``residuals``, and subtract the fit from them."""
     depth = residuals.shape[1]
     knots = np.zeros((rows, columns, depth), dtype=np.float32)

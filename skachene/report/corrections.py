@@ -1,18 +1,18 @@
 """The folder of label files, in which the page may replace only what it wrote itself."""
 
-import hashlib
 import threading
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from skachene.errors import InputError
-from skachene.io.folders import Paths, walk
-from skachene.io.labels import LABEL_SUFFIXES, format_points, read_points, write_points
-from skachene.io.pairing import NothingPairedError, UnpairedWarning, load_labels
+from skachene.io.files.checksums import file_version
+from skachene.io.files.folders import Paths, walk
+from skachene.io.labels.pairing import NothingPairedError, UnpairedWarning, load_labels
+from skachene.io.labels.read import LABEL_SUFFIXES, read_points
+from skachene.io.labels.write import is_replaceable, points_version, write_points
 
 STATE_FOLDER = ".review"
 
@@ -61,14 +61,14 @@ class Corrections:
 
     def read(self, scan: Path) -> Labels:
         """The labels of ``scan``, as they are now."""
-        content, file = checksum(scan), self._files[scan]
+        content, file = file_version(scan), self._files[scan]
         if not file.exists():
             if scan not in self._foreign:
                 return Labels(content)
             where = f"Its labels in {self.folder} come from another tool"
             return Labels(content, self._foreign[scan], None, _in_the_way(where))
-        version = checksum(file)
-        if (self._receipts / version / content).exists():
+        version = file_version(file)
+        if is_replaceable(file, lambda known: (self._receipts / known / content).exists()):
             return Labels(content, read_points(file), version)
         if (self._receipts / version).exists():
             where = f"{file} was made for another scan of this name, or this scan has changed"
@@ -94,7 +94,7 @@ class Corrections:
                 raise InputError("The scan has changed since it was opened.")
             if labels.obstacle:
                 raise InputError(labels.obstacle)
-            new = _version_of(points)
+            new = points_version(points)
             if labels.version not in (None, version, new):
                 raise NewerLabelsError(labels)
             # The receipt comes first, so that a kill in between cannot disown the file.
@@ -105,7 +105,7 @@ class Corrections:
 
     def _find_other_names(self) -> dict[Path, np.ndarray]:
         """The labels that training would take from files that the page did not write."""
-        files = {file: checksum(file) for file in walk(self.folder, LABEL_SUFFIXES)}
+        files = {file: file_version(file) for file in walk(self.folder, LABEL_SUFFIXES)}
         ours = {file for file, version in files.items() if (self._receipts / version).exists()}
         if files.keys() <= ours & set(self._files.values()):
             return {}
@@ -119,21 +119,11 @@ class Corrections:
         for scan, points in zip(scans, keypoints, strict=True):
             if scan not in self._files or self._files[scan] in ours:
                 continue
-            if file := by_version.get(_version_of(points)):
+            if file := by_version.get(points_version(points)):
                 self._files[scan] = file  # From a review that started in another folder.
             else:
                 foreign[scan] = points
         return foreign
-
-
-def checksum(path: Path) -> str:
-    """A short name for a file's content."""
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
-
-
-def _version_of(points: np.ndarray) -> str:
-    return xxhash.xxh3_64_hexdigest(format_points(points))
 
 
 def _in_the_way(cause: str) -> str:

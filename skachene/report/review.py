@@ -1,14 +1,13 @@
 """One review: the scans, the model's counts and the user's corrections."""
 
 import contextlib
-import csv
 import gc
-import io
 import math
 import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,21 @@ import numpy as np
 import xxhash
 
 import skachene
-from skachene.batch.job import Job, Row
-from skachene.batch.table import file_cell
+from skachene.batch.job import Job
 from skachene.errors import InputError
-from skachene.io.folders import Paths, name_scans
-from skachene.report.corrections import STATE_FOLDER, Corrections, Labels, checksum
+from skachene.io.files.checksums import file_version
+from skachene.io.files.folders import Paths
+from skachene.io.scan.find import name_scans
+from skachene.report.corrections import STATE_FOLDER, Corrections, Labels
 from skachene.report.counts import Counts
 from skachene.report.scene import describe_fruit
+from skachene.results.record import HEADER, Record, file_cell, format_rows
+from skachene.results.status import Status
+from skachene.traits import correct_record
 
+Row = dict[str, Any]  # What the page shows of a record.
+
+_NOT_COUNTED = Record(file="", status=Status("not counted yet"))
 _MEASURES = ("count", "status", "coverage", "agreement")
 
 
@@ -66,9 +72,10 @@ class Review:
         self.scans = list(names)
         self.folder = Path(labels).resolve()
         self._model = _open_model(model)
+        self._job = Job.create(model, None)
         self._ids = {os.path.abspath(scan): id for id, scan in enumerate(self.scans)}
         given, own = Path(counts) if counts else None, self.folder / STATE_FOLDER / "counts.csv"
-        self.counts = Counts(self._ids, Job.create(model, None), given, own)
+        self.counts = Counts(self._ids, self._job, given, own)
         self.corrections = Corrections(Path(labels), paths, names)
         self._next_look = 0.0
         self._is_counting = True
@@ -78,6 +85,7 @@ class Review:
         # this thread on exit, where a request's own would abort inside torch.
         self._worker = ThreadPoolExecutor(1)
         self._opened: set[int] = set()
+        self._records: dict[int, Record] = {}
         self._rows: list[Row] = [
             {"id": id, "key": _key(self.folder, scan), "file": name, "corrected": None}
             | dict.fromkeys(_MEASURES)
@@ -131,27 +139,27 @@ class Review:
             return version
 
     def table(self) -> str:
-        """CSV of each scan's count: the corrected one if there is one, or else the model's."""
-        self._read_corrected()
-        text = io.StringIO()
-        # Quoted, since spreadsheets also split at semicolons, where a formula could start.
-        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["file", "count", "corrected", "model_count", "status"])
-        for scan, row in zip(self.scans, self.rows()["rows"], strict=True):
-            is_corrected = row["corrected"] is not None
-            count = row["corrected" if is_corrected else "count"]
-            status = row["status"] or "not counted yet"
-            answer = "yes" if is_corrected else "no"
-            writer.writerow([file_cell(scan), count, answer, row["count"], status])
-        return text.getvalue()
+        """The CSV that ``skachene count`` writes, with corrected points in place of the model's."""
+        with self._lock:
+            self._follow_counts(now=True)
+            records = [self._records[id] for id in range(len(self.scans))]
+        for id, scan in enumerate(self.scans):
+            with contextlib.suppress(InputError, OSError):  # Opening the fruit tells why.
+                if self.corrections.exist(scan) and (points := self.labels(id).points) is not None:
+                    job = self.counts.find_job(os.fspath(scan), [records[id]])
+                    # Without its job, the row is stale and its units unknown.
+                    record = records[id] if job else _NOT_COUNTED
+                    records[id] = correct_record(record, points, job.units if job else None)
+        named = (replace(r, file=file_cell(s)) for r, s in zip(records, self.scans, strict=True))
+        return HEADER + format_rows(named)
 
     def _open(self, id: int) -> dict[str, Any]:
         gc.collect(1)  # trimesh leaves the last scan's arrays in reference cycles.
-        content = checksum(self.scans[id])
+        content, checksum = file_version(self.scans[id]), self._job.checksum(self.scans[id])
         (detection,) = skachene.detect(self._model, [self.scans[id]])
         with self._lock:
             self._opened.add(id)
-            self._update(id, {name: getattr(detection, name) for name in _MEASURES})
+            self._show(id, self._job.describe(detection, checksum).record)
         return describe_fruit(detection) | {"scan": content}
 
     def _read_corrected(self) -> None:
@@ -164,11 +172,16 @@ class Review:
         """Take in the rows that the batch has written, using at most a fiftieth of the time."""
         start = time.monotonic()
         if now or (self._is_counting and start >= self._next_look):
-            rows = self.counts.so_far()
+            records = self.counts.so_far()
             for scan, id in self._ids.items():
                 if id not in self._opened:
-                    self._update(id, {name: rows.get(scan, {}).get(name) for name in _MEASURES})
+                    self._show(id, records[scan][0] if scan in records else None)
             self._next_look = start + 50 * (time.monotonic() - start)
+
+    def _show(self, id: int, record: Record | None) -> None:
+        self._records[id] = record or _NOT_COUNTED
+        row = record.as_dict() if record else {}
+        self._update(id, {name: row.get(name) for name in _MEASURES})
 
     def _update(self, id: int, values: Row) -> None:
         row = self._rows[id] | {name: _for_json(value) for name, value in values.items()}

@@ -9,8 +9,8 @@ from PIL import Image
 
 from skachene.counting.detection import Detection
 from skachene.errors import InputError
+from skachene.surface.shading import paint
 from skachene.viz.globe import Globe
-from skachene.viz.shading import paint
 
 _UNSURE = 0.7  # Of the median confidence on the fruit, since each model has its own scale.
 

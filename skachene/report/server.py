@@ -15,7 +15,7 @@ import numpy as np
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from skachene.errors import InputError
+from skachene.errors import InputError, describe_error
 from skachene.report.corrections import Labels, NewerLabelsError
 from skachene.report.review import Review
 
@@ -145,13 +145,9 @@ def _explain(error: Exception) -> tuple[dict[str, Any], int]:
         return {"error": error.description}, error.code or 500
     if isinstance(error, NewerLabelsError):
         return {"error": str(error), "newer": _describe_labels(error.labels)}, 409
-    if isinstance(error, InputError):
-        return {"error": str(error)}, 422
-    if isinstance(error, OSError) and error.strerror:
-        where = f"{error.filename}: " if error.filename else ""
-        return {"error": f"{where}{error.strerror}."}, 500
-    flask.current_app.logger.exception("A request failed.")
-    return {"error": f"{type(error).__name__}: {error}"}, 500
+    if not isinstance(error, InputError | OSError):
+        flask.current_app.logger.exception("A request failed.")
+    return {"error": f"{describe_error(error)}."}, 422 if isinstance(error, InputError) else 500
 
 
 class _QuietHandler(WSGIRequestHandler):

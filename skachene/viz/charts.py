@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from skachene.errors import InputError
+from skachene.estimators.steps import list_steps
 from skachene.viz.axes import open_axes, plain
 
 Predictions = ArrayLike | Mapping[str, ArrayLike]
@@ -27,8 +28,7 @@ def plot_history(counter: Any, *, ax: Axes | None = None) -> Figure:
     -------
     matplotlib Figure
     """
-    counter = getattr(counter, "best_estimator_", counter)
-    counter = counter.steps[-1][1] if hasattr(counter, "steps") else counter
+    _, counter = list_steps(counter)[-1]
     history = getattr(counter, "history_", None)
     if not history:
         raise InputError(f"This {type(counter).__name__} has no training history to plot.")

@@ -9,11 +9,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from skachene.counting.detection import Detection
-from skachene.matching import neighbor_distances
+from skachene.numerics.matching import neighbor_distances
+from skachene.surface.shading import paint
 from skachene.viz.axes import open_axes
 from skachene.viz.globe import Globe
 
-_RED = np.array([0.80, 0.13, 0.16], np.float32)
+_RED = np.array([196, 32, 39], np.float32)
 _UNSEEN = np.array([0.74, 0.75, 0.76], np.float32)
 _PIXELS = 210  # To the fruit's mean radius.
 _RING = 0.05  # A mark's radius, over the fruit's.
@@ -47,8 +48,7 @@ def plot_fruit(
     """
     globe = Globe.from_surface(detection.surface)
     points = globe.place(np.zeros((0, 3)) if detection.points is None else detection.points)
-    albedo = _RED if globe.color is None else globe.color / np.float32(255)
-    albedo = albedo * (1 + 0.3 * globe.relief[..., None])
+    albedo = paint(globe.relief, _RED if globe.color is None else globe.color)
     albedo, normals = np.where(globe.valid[..., None], albedo, _UNSEEN), globe.normals(0.35)
     rings, facing = _rings(globe, points)
 

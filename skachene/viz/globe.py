@@ -9,7 +9,7 @@ from skachene.errors import InputError
 from skachene.projection.geometry import SphericalGeometry
 from skachene.projection.grid import Grid, unit_vectors
 from skachene.surface import SurfaceMap
-from skachene.viz.shading import shade_relief
+from skachene.surface.shading import shade_relief
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from skachene.counting.detection import Detection
-from skachene.counting.inputs import check_keypoints, scored_points
-from skachene.counting.thresholds import match_radius
+from skachene.counting.labels import check_keypoints, match_radius, scored_points
 from skachene.errors import InputError
-from skachene.matching import match_points
+from skachene.numerics.matching import match_points
 from skachene.surface import SurfaceMap
+from skachene.surface.shading import paint, shade_relief
 from skachene.viz.axes import open_axes, plain
-from skachene.viz.shading import paint, shade_relief
 
 if TYPE_CHECKING:
     from skachene.focus import FocusMap
@@ -49,8 +48,7 @@ def plot_surface(
     rows, columns = surface.size
     figure, ax = open_axes(ax, (9, min(8.4 * rows / columns, 8) + 0.9))
     opacity = surface.valid.astype(np.float32)
-    if surface.geometry.n_views > 1:
-        opacity[surface.geometry.share(surface.pixel_grid()).reshape(surface.size) < 0.5] *= 0.4
+    opacity[surface.shares() < 0.5] *= 0.4
     if channel is None:
         ax.imshow(np.dstack([_picture(surface), opacity]))
     elif channel in surface.names:

@@ -12,7 +12,7 @@ from skachene.batch import count_scans
 from skachene.batch.job import Job
 from skachene.batch.table import open_table
 from skachene.io import load_labels, read_points
-from skachene.models import PRETRAINED
+from skachene.pretrained import PRETRAINED
 
 pytestmark = pytest.mark.usefixtures("harvest")
 MODEL = "model.safetensors"

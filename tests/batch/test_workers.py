@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 
 from skachene import InputError, load_model
 from skachene.batch import count_scans
-from skachene.batch.job import Job, Result
+from skachene.batch.job import Job
 from skachene.batch.workers import run_locally, run_on_cluster
 from skachene.io import find_scans, load_labels
 from skachene.metrics import mae_scorer
@@ -25,7 +25,7 @@ def fragile_job():
         def run(self, path):
             if path == "crash":
                 os._exit(1)
-            return Result({"status": "ok", "threads": os.environ["OMP_NUM_THREADS"]})
+            return os.environ["OMP_NUM_THREADS"]
 
     return Fragile(None, "none", None)
 
@@ -38,9 +38,14 @@ def many_scans(count):
 
 def test_a_crash_costs_one_row_and_workers_share_the_cores():
     results = dict(run_locally(fragile_job(), ["a", "b", "crash", "c", "d", "e"], 2))
-    assert results.pop(2).row["status"].startswith("error: it ended the process")
-    assert [result.row["status"] for result in results.values()] == ["ok"] * 5
-    assert int(results[5].row["threads"]) == max(1, joblib.cpu_count() // 2)
+    assert str(results.pop(2)[0].record.status).startswith("error: it ended the process")
+    assert list(results.values()) == [str(max(1, joblib.cpu_count() // 2))] * 5
+
+
+def test_negative_jobs_count_back_from_the_cores(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    threads = {n: dict(run_locally(fragile_job(), list("abcd"), n))[0] for n in (-1, -3)}
+    assert threads == {-1: "1", -3: "2"}
 
 
 def test_a_killed_run_keeps_its_rows_and_leaves_no_worker(harvest):

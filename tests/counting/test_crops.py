@@ -23,7 +23,8 @@ def test_a_rolled_map_is_the_map_of_the_turned_fruit(fruit):
 def test_crops_end_in_every_padding_that_prediction_adds():
     image = np.ones((100, 100), "f4")
     example = Example(image[None], image, image > 0, False)
-    inputs, _ = Cropper(("a",), (32, 32), False).batch([example] * 600, np.random.default_rng(0))
+    cropper, rng = Cropper(("a",), (32, 32), False), np.random.default_rng(0)
+    inputs = np.array([cropper.crop(example, rng) for _ in range(600)])
     assert set((inputs[:, 0, :, 0] == 0).sum(axis=1)) == set(range(8))
 
 
@@ -31,6 +32,7 @@ def test_targets_move_with_their_channels_and_padding_is_masked():
     rng = np.random.default_rng(0)
     image = 1 + rng.random((20, 50), "f4")
     example = Example(image[None], image, np.ones(image.shape, bool), False)
-    inputs, truth = Cropper(("a",), (32, 32), True).batch([example] * 20, rng)
+    crops = np.array([Cropper(("a",), (32, 32), True).crop(example, rng) for _ in range(20)])
+    inputs, truth = crops[:, :1], crops[:, 1:]
     np.testing.assert_array_equal(inputs[:, 0], truth[:, 0])
     np.testing.assert_array_equal(truth[:, 1], inputs[:, 0] > 0)

@@ -5,6 +5,7 @@ from sklearn.pipeline import make_pipeline
 
 from skachene import GNetCounter, InputError, Keypoints, SphericalProjector, predict_keypoints
 from skachene.counting import training
+from skachene.counting.crops import Example
 from skachene.keypoints import Band
 from skachene.metrics import evaluate
 
@@ -78,7 +79,7 @@ def test_ctrl_c_stops_the_fit(make_spots, tiny, monkeypatch):
 def test_the_progress_bar_goes_to_standard_error(make_spots, tiny, capsys):
     GNetCounter(**tiny | {"max_epochs": 1}, verbose=True).fit(*make_spots(1))
     out, err = capsys.readouterr()
-    assert out == "" and "100%" in err
+    assert out == "" and "/56 [" in err and "valid_loss" in err
 
 
 @pytest.mark.parametrize("roi", [None, (0.235, 0.765)])
@@ -112,7 +113,9 @@ def test_an_unlabelled_achene_is_never_background(fruit):
     (surface,), points = SphericalProjector(1).transform(fruit[0][:1]), fruit[1][0]
     band = Band(surface.geometry.center, (0, 0, 1), (60, 120))
     inside = band.contains(points)
-    mask = GNetCounter()._example(surface, Keypoints(points[inside], band)).mask
+    mask = Example.of(
+        surface, surface.channels, surface.height, Keypoints(points[inside], band)
+    ).mask
     for view in surface.geometry.to_views(points[~inside]):
         assert not surface.lookup(mask, view).any()
     assert surface.lookup(mask, surface.to_pixels(points[inside])).mean() > 0.7

@@ -43,12 +43,13 @@ def test_tiling_does_not_change_the_output(architecture, options):
     surface = as_surface(np.random.default_rng(0).random((45, 611)), "image")
     weights = Weights(architecture, {"width": 2, **options}, surface.names, {})
     network = weights.build()
-    for parameter in network.parameters():  # Positive weights let the furthest pixel have a say.
-        parameter.data = parameter.data.abs() / parameter.data[0].abs().sum()
+    for parameter in network.parameters():  # Positive weights let the furthest pixel count.
+        size = parameter.data[0].abs().sum() if parameter.ndim > 1 else 1
+        parameter.data = parameter.data.abs() / size
     state = {k: v.numpy() for k, v in network.state_dict().items()}
     weights = dataclasses.replace(weights, state=state)
     whole = weights.apply(surface, "cpu")
-    assert whole.shape == (45, 611)
+    assert whole.shape == (45, 611) and whole.std() > 0
     np.testing.assert_allclose(weights.apply(surface, "cpu", tile=128), whole, rtol=1e-5)
 
 

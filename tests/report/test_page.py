@@ -12,10 +12,10 @@ from scipy.spatial.transform import Rotation
 
 from skachene import load_model
 from skachene.batch.job import Job
-from skachene.batch.table import HEADER, format_row
 from skachene.io import load_labels, read_points, write_points
 from skachene.metrics import evaluate
 from skachene.report import serve
+from skachene.results.record import HEADER, Record, format_rows
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
@@ -208,9 +208,10 @@ def test_a_thousand_fruit_are_sorted_and_only_those_in_view_are_loaded(page, sta
     lines = [HEADER]
     for i, name in enumerate(names):
         os.link(scans / "a/fruit.ply", folder / name)
-        row = Job.create(model, None).failure("").row | {"file": str(folder / name), "count": i}
-        status = "check: <b>dented</b>" if name == odd else "ok"
-        lines.append(format_row(row | {"status": status, "agreement": 0.5 if i == 500 else 0.9}))
+        row = Job.create(model, None).failure(str(folder / name), "")[0].record.as_cells()
+        row |= {"count": str(i), "agreement": "0.5" if i == 500 else "0.9"}
+        row["status"] = "check: <b>dented</b>" if name == odd else "ok"
+        lines.append(format_rows([Record.from_cells(row)]))
     table.write_text("".join(lines), encoding="utf-8")
     fetched = []
     page.on("request", lambda request: "/api/fruit/" in request.url and fetched.append(request))

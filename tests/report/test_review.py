@@ -98,3 +98,18 @@ def test_a_model_of_one_band_is_refused(scans, labels, model, tmp_path):
     with pytest.raises(InputError, match="whole of a 3D scan"):
         Review(scans, labels, model=band)
     assert not labels.exists()
+
+
+def test_the_download_is_the_count_table_with_traits_of_the_corrected_points(start, scans, model):
+    table = scans.parent / "counts.csv"
+    count_scans(scans, model=model, units="cm", output=table)
+    review = start(counts=table)
+    review.count()
+    assert review.table() == table.read_text()
+    review.save(0, np.eye(3), review.labels(0).scan, None)
+    old, new = (
+        next(csv.DictReader(text.splitlines())) for text in (table.read_text(), review.table())
+    )
+    assert float(new["spacing_mean"]) == pytest.approx(10 * 2**0.5, rel=1e-4)
+    assert float(new["density"]) == pytest.approx(3 / float(old["area"]), rel=1e-3)
+    assert (new["count"], new["model_count"], new["length"]) == ("3", old["count"], old["length"])

@@ -31,7 +31,6 @@ def _stack(inputs: int, widths: list[int], dilation: int) -> nn.Sequential:
 class CSRNet(Network):
     """VGG-16's first ten convolutions, then six dilated by 2. The authors' ``width`` is 64."""
 
-    stride = 8
     reach: int | None = 144
 
     def __init__(self, channels: int, width: int) -> None:

@@ -6,10 +6,9 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 class Network(nn.Module):
-    """Standardises ``(n, C, H, W)`` channels, and maps them to one image each."""
+    """Standardises ``(n, C, H, W)`` channels, and maps them to one image each, maybe smaller."""
 
     multiple = 8  # H and W are multiples of this.
-    stride = 1  # The output is this many times smaller.
     reach: int | None = None  # How far an output pixel sees; None if across the whole image.
     offset: torch.Tensor
     gain: torch.Tensor

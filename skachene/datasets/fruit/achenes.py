@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from skachene.datasets.fruit.chance import Chance, ramp
+from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize
-from skachene.jit import kernel
+from skachene.numerics.jit import kernel
 from skachene.projection.grid import unit_vectors
 
 # Divergence angles of the Fibonacci, Lucas and two rarer spiral series, in degrees.
@@ -34,7 +34,7 @@ class Achenes:
     pit_wall: float  # 0 for a Gaussian dimple, 1 for a flat-bottomed cup, -1 for a funnel.
 
 
-def place(chance: Chance, shape: Shape, count: int, wild: bool) -> np.ndarray:
+def place(rng: RandomGenerator, shape: Shape, count: int, wild: bool) -> np.ndarray:
     """Spiral or whorled rows on the unit sphere, crowded towards the tip."""
     theta = np.linspace(BARE_POLE, np.pi - 0.02, 200)
     meridians = shape(unit_vectors(theta, 0 * theta)), shape(unit_vectors(theta, 0 * theta + np.pi))
@@ -42,33 +42,33 @@ def place(chance: Chance, shape: Shape, count: int, wild: bool) -> np.ndarray:
     area = girth * np.linalg.norm(
         np.gradient(meridians[0] + meridians[1] * [-1, -1, 1], axis=0), axis=1
     )
-    crowding = chance.uniform(0.2, 2.0 if wild else 1.2)
+    crowding = rng.uniform(0.2, 2.0 if wild else 1.2)
     total = np.cumsum(area * np.exp(crowding * (theta / np.pi) ** 1.5))
     index: np.ndarray = np.arange(count)
-    whorl = int(np.sqrt(count) * chance.uniform(0.7, 1.0)) if wild and chance.maybe(0.12) else 1
+    whorl = int(np.sqrt(count) * rng.uniform(0.7, 1.0)) if wild and rng.maybe(0.12) else 1
     if whorl > 1:
         index = index[: count // whorl * whorl]
         phi = 2 * np.pi * (index + index // whorl / 2) / whorl
         index = index // whorl * whorl + whorl / 2
     else:
-        phi = index * np.radians(chance.choice(_DIVERGENCES)) * chance.choice([-1, 1])
+        phi = index * np.radians(rng.choice(_DIVERGENCES)) * rng.choice([-1, 1])
     unit = unit_vectors(np.interp((index + 0.5) / count, total / total[-1], theta), phi)
     # Uneven growth squeezes the rows together on one side.
-    unit += np.column_stack([chance.field(unit, 0.45) for _ in range(3)]) * chance.uniform(
+    unit += np.column_stack([rng.field(unit, 0.45) for _ in range(3)]) * rng.uniform(
         0.02, 0.13 if wild else 0.06
     )
     unit = normalize(unit)
     gaps = KDTree(unit).query(unit, [2])[0]
-    unit = normalize(unit + chance.normal(size=unit.shape) * gaps * chance.uniform(0.02, 0.17))
-    for _ in range(chance.choice([0, 0, 1, 2, 5])):
-        unit = _jostle(shape, unit)
+    unit = normalize(unit + rng.normal(size=unit.shape) * gaps * rng.uniform(0.02, 0.17))
+    for _ in range(rng.choice([0, 0, 1, 2, 5])):
+        unit = _relax(shape, unit)
     # Achenes cannot grow through each other.
     points = shape(unit)
     pairs = KDTree(points).query_pairs(0.055 if wild else 0.065, output_type="ndarray")
     return np.delete(unit, pairs[:, 1], axis=0)
 
 
-def _jostle(shape: Shape, unit: np.ndarray) -> np.ndarray:
+def _relax(shape: Shape, unit: np.ndarray) -> np.ndarray:
     """Push achenes away from neighbours that are closer than the others."""
     points = shape(unit)
     distances, neighbors = KDTree(points).query(points, [2, 3, 4, 5, 6])
@@ -77,7 +77,7 @@ def _jostle(shape: Shape, unit: np.ndarray) -> np.ndarray:
     return normalize(unit + 0.4 * push)
 
 
-def grow(chance: Chance, shape: Shape, unit: np.ndarray, wild: bool) -> Achenes:
+def grow(rng: RandomGenerator, shape: Shape, unit: np.ndarray, wild: bool) -> Achenes:
     """Give each achene a pit and a seed: sunken, level or raised, changing across the fruit."""
     points, normals, south = shape.frames(unit)
     n = len(unit)
@@ -85,39 +85,39 @@ def grow(chance: Chance, shape: Shape, unit: np.ndarray, wild: bool) -> Achenes:
     usual = np.median(gaps)
 
     def varied(spread: float) -> np.ndarray:
-        return np.exp(spread * (0.7 * chance.field(points, 0.5) + 0.7 * chance.normal(size=n)))
+        return np.exp(spread * (0.7 * rng.field(points, 0.5) + 0.7 * rng.normal(size=n)))
 
-    seed_size = gaps ** (follow := chance.uniform(0.1, 1.2)) * usual ** (1 - follow)
+    seed_size = gaps ** (follow := rng.uniform(0.1, 1.2)) * usual ** (1 - follow)
     if wild:
         # From pits with no visible seed, at 0, to bare bumps, at 1.
-        raised = chance.uniform(-1.3, 1.3) + chance.field(points, 0.7) * chance.uniform(0, 1.8)
-        raised = ramp(raised + chance.normal(size=n) * chance.uniform(0, 0.35))
-        if chance.maybe(0.3):
-            sunk, shown = np.ones(n), np.full(n, chance.uniform(0.3, 1.3))
+        raised = rng.uniform(-1.3, 1.3) + rng.field(points, 0.7) * rng.uniform(0, 1.8)
+        raised = ramp(raised + rng.normal(size=n) * rng.uniform(0, 0.35))
+        if rng.maybe(0.3):
+            sunk, shown = np.ones(n), np.full(n, rng.uniform(0.3, 1.3))
         else:
-            sunk, shown = 1 - raised, np.maximum(raised, chance.uniform(-0.3, 0.4))
-        depth, height = chance.log_uniform(0.06, 0.32), chance.log_uniform(0.08, 0.28)
-        width, spread = chance.uniform(0.12, 0.28), chance.uniform(0.05, 0.3)
+            sunk, shown = 1 - raised, np.maximum(raised, rng.uniform(-0.3, 0.4))
+        depth, height = rng.log_uniform(0.06, 0.32), rng.log_uniform(0.08, 0.28)
+        width, spread = rng.uniform(0.12, 0.28), rng.uniform(0.05, 0.3)
     else:
-        sunk = ramp(chance.uniform(-0.8, 1.0) + chance.field(points, 0.7) * 0.8)
+        sunk = ramp(rng.uniform(-0.8, 1.0) + rng.field(points, 0.7) * 0.8)
         shown = np.ones(n)
-        depth, height = chance.uniform(0.07, 0.16), chance.uniform(0.07, 0.12)
-        width, spread = chance.uniform(0.12, 0.18), 0.18
+        depth, height = rng.uniform(0.07, 0.16), rng.uniform(0.07, 0.12)
+        width, spread = rng.uniform(0.12, 0.18), 0.18
     seed_width = np.minimum(width * seed_size * varied(0.1), 0.28 * gaps)
-    twist = chance.normal(size=(n, 1)) * chance.uniform(0.05, 0.35)
+    twist = rng.normal(size=(n, 1)) * rng.uniform(0.05, 0.35)
     return Achenes(
         unit=unit,
         points=points,
         normals=normals,
         along=normalize(south + twist * np.cross(normals, south)),
-        pit_width=gaps * chance.uniform(0.26, 0.44) * varied(0.08),
+        pit_width=gaps * rng.uniform(0.26, 0.44) * varied(0.08),
         pit_depth=depth * seed_size * sunk * varied(spread),
         seed_width=seed_width,
-        seed_length=np.minimum(seed_width * chance.uniform(1.1 if wild else 1.4, 2), 0.42 * gaps),
+        seed_length=np.minimum(seed_width * rng.uniform(1.1 if wild else 1.4, 2), 0.42 * gaps),
         seed_height=height * seed_size * shown * varied(spread),
-        pit_shift=gaps * max(0, chance.uniform(-0.08, 0.2)) * varied(0.25),
-        pit_stretch=chance.uniform(0.7, 1.35),
-        pit_wall=chance.uniform(-1, 1),
+        pit_shift=gaps * max(0, rng.uniform(-0.08, 0.2)) * varied(0.25),
+        pit_stretch=rng.uniform(0.7, 1.35),
+        pit_wall=rng.uniform(-1, 1),
     )
 
 

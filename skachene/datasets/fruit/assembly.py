@@ -8,66 +8,64 @@ from scipy.spatial import KDTree
 from skachene.datasets.fruit import paint, parts
 from skachene.datasets.fruit.achenes import BARE_POLE, grow, imprint, place
 from skachene.datasets.fruit.blemishes import damage, scanner_noise, spots
-from skachene.datasets.fruit.chance import Chance, ramp
+from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize, tessellate
 
 
 def build(
-    chance: Chance, kind: str, n_faces: int, count: int, cloud: bool, colored: bool
+    rng: RandomGenerator, kind: str, n_faces: int, count: int, cloud: bool, colored: bool
 ) -> tuple[parts.Part, np.ndarray]:
     """An upright, coloured mesh of unit half width, and the achenes that show on it.
 
     One that will become a ``cloud`` has no separate seeds, whose buried halves no scanner sees.
     """
     wild = kind != "clean"
-    shape = Shape.draw(chance, wild)
-    unit, faces = tessellate(chance, n_faces, irregular=wild and n_faces < 40_000)
+    shape = Shape.draw(rng, wild)
+    unit, faces = tessellate(rng, n_faces, irregular=wild and n_faces < 40_000)
     points, normals, _ = shape.frames(unit)
 
-    achenes = grow(chance, shape, place(chance, shape, count, wild), wild)
-    photogrammetry = wild and chance.maybe(0.65)
-    blur = chance.uniform(0.008, 0.028) if photogrammetry else chance.uniform(0.002, 0.008)
+    achenes = grow(rng, shape, place(rng, shape, count, wild), wild)
+    photogrammetry = wild and rng.maybe(0.65)
+    blur = rng.uniform(0.008, 0.028) if photogrammetry else rng.uniform(0.002, 0.008)
     pits, seeds, in_pit, on_seed, nearest = imprint(achenes, points, blur)
-    separate = kind == "wild" and not (photogrammetry or cloud) and chance.maybe(0.45)
+    separate = kind == "wild" and not (photogrammetry or cloud) and rng.maybe(0.45)
     relief = (0 if separate else seeds) - pits
-    height, bruised = damage(chance, points)
-    color = paint.flesh(chance, points)
-    seed_colors = paint.seed_colors(chance, achenes.points)
+    height, bruised = damage(rng, points)
+    color = paint.flesh(rng, points)
+    seed_colors = paint.seed_colors(rng, achenes.points)
     if kind == "bare":
-        relief = _peel(chance, points)
-        strength = chance.log_uniform(1.5e-4, 1.5e-3)
+        relief = _peel(rng, points)
+        strength = rng.log_uniform(1.5e-4, 1.5e-3)
     else:
         # Blur may have left next to nothing, and relief that faint is taken for any skin's grain.
-        least = chance.log_uniform(0.0018, 0.006) if wild and not separate else 0
+        least = rng.log_uniform(0.0018, 0.006) if wild and not separate else 0
         relief *= max(1, least / (relief.std() + 1e-9)) * (1 - 0.6 * bruised)
         on_seed *= not separate
-        color = paint.mark_achenes(chance, color, points, in_pit, on_seed, seed_colors[nearest])
+        color = paint.mark_achenes(rng, color, points, in_pit, on_seed, seed_colors[nearest])
         share = (
-            chance.uniform(0.15, 0.95)
+            rng.uniform(0.15, 0.95)
             if photogrammetry
-            else chance.log_uniform(0.02, 0.2 if wild else 0.08)
+            else rng.log_uniform(0.02, 0.2 if wild else 0.08)
         )
         strength = min(share * float(relief.std()), 0.005)
-        if colored and photogrammetry and chance.maybe(0.08):  # Only the photographs show achenes.
+        if colored and photogrammetry and rng.maybe(0.08):  # Only the photographs show achenes.
             relief *= 0
             strength /= 3
     color = paint.mix(color, color * 0.6, bruised)
 
     hidden = np.zeros(len(points))
-    for cover, raised, tone in _covers(chance, unit, points, kind):
+    for cover, raised, tone in _covers(rng, unit, points, kind):
         relief += (raised - relief) * cover
         color, hidden = paint.mix(color, tone, cover), np.maximum(hidden, cover)
     smooth = points + normals * (height + relief)[:, None]
-    noise = scanner_noise(chance, points, strength)
-    noise += chance.normal(size=len(points)) * chance.log_uniform(3e-5, 1.5e-3 if wild else 1e-4)
-    if wild and not photogrammetry and chance.maybe(0.2):  # Drawn on a computer, not scanned.
+    noise = scanner_noise(rng, points, strength)
+    noise += rng.normal(size=len(points)) * rng.log_uniform(3e-5, 1.5e-3 if wild else 1e-4)
+    if wild and not photogrammetry and rng.maybe(0.2):  # Drawn on a computer, not scanned.
         noise *= 0
     elif wild:
-        color = paint.photograph(chance, color, points)
-    if wild and chance.maybe(0.3):
-        torn = spots(chance, points, chance.integers(1, 6), 0.04, 0.25) + 0.04 * chance.field(
-            points, 0.04
-        )
+        color = paint.photograph(rng, color, points)
+    if wild and rng.maybe(0.3):
+        torn = spots(rng, points, rng.integers(1, 6), 0.04, 0.25) + 0.04 * rng.field(points, 0.04)
         faces, hidden = faces[(torn < 0.3)[faces].all(axis=1)], np.maximum(hidden, torn > 0.3)
     pieces = [parts.Part(smooth + normals * noise[:, None], faces, color)]
 
@@ -77,55 +75,55 @@ def build(
     if separate:
         pieces += itertools.compress(parts.seeds(achenes, truth, seed_colors), shows)
         truth += achenes.normals * achenes.seed_height[:, None]
-    if wild and chance.maybe(0.4):
-        pieces += parts.calyx(chance, shape)
-    if wild and chance.maybe(0.3):
-        pieces += parts.holder(chance, shape)
+    if wild and rng.maybe(0.4):
+        pieces += parts.calyx(rng, shape)
+    if wild and rng.maybe(0.3):
+        pieces += parts.holder(rng, shape)
     return parts.join(pieces), truth[shows]
 
 
-def _peel(chance: Chance, points: np.ndarray) -> np.ndarray:
+def _peel(rng: RandomGenerator, points: np.ndarray) -> np.ndarray:
     """The skin of something that is not a strawberry: smooth, pebbled, ribbed or lumpy."""
-    scale = chance.log_uniform(0.008, 0.2)
-    stretch = chance.uniform(3, 8) if chance.maybe(0.25) else 1
-    grain = chance.field(points, scale, stretch)
-    if chance.maybe(0.3):  # Pores or warts.
-        grain = np.maximum(grain, 0) ** 2 * chance.choice([-0.4, 0.4])
-    return grain * scale * chance.log_uniform(0.005, 0.1)
+    scale = rng.log_uniform(0.008, 0.2)
+    stretch = rng.uniform(3, 8) if rng.maybe(0.25) else 1
+    grain = rng.field(points, scale, stretch)
+    if rng.maybe(0.3):  # Pores or warts.
+        grain = np.maximum(grain, 0) ** 2 * rng.choice([-0.4, 0.4])
+    return grain * scale * rng.log_uniform(0.005, 0.1)
 
 
 def _covers(
-    chance: Chance, unit: np.ndarray, points: np.ndarray, kind: str
+    rng: RandomGenerator, unit: np.ndarray, points: np.ndarray, kind: str
 ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """What is fused with the skin and hides it: how much, at what height, and in what colour."""
     theta, phi = np.arccos(unit[:, 2].clip(-1, 1)), np.arctan2(unit[:, 1], unit[:, 0])
-    ragged = chance.field(points, 0.07)
-    rough = chance.field(points, chance.log_uniform(0.015, 0.06)) * chance.log_uniform(5e-4, 6e-3)
-    stalk = np.exp(-((theta / chance.uniform(0.04, 0.12)) ** 2))
-    if kind == "clean" or chance.maybe(0.4):  # The calyx was cut off, or has left a hollow.
-        cut = ramp((chance.uniform(0.9, 1.3) * BARE_POLE + 0.015 * ragged - theta) / 0.03)
-        level = rough - chance.uniform(0, 0.03)
+    ragged = rng.field(points, 0.07)
+    rough = rng.field(points, rng.log_uniform(0.015, 0.06)) * rng.log_uniform(5e-4, 6e-3)
+    stalk = np.exp(-((theta / rng.uniform(0.04, 0.12)) ** 2))
+    if kind == "clean" or rng.maybe(0.4):  # The calyx was cut off, or has left a hollow.
+        cut = ramp((rng.uniform(0.9, 1.3) * BARE_POLE + 0.015 * ragged - theta) / 0.03)
+        level = rough - rng.uniform(0, 0.03)
         if kind != "clean":
-            ribs = np.sin(phi * chance.integers(4, 12) + ragged) * chance.uniform(0, 0.01)
-            level += stalk * chance.uniform(-0.15, 0.2) + ribs
-        covers = [(cut, level, paint.tint(chance, paint.LEAF, (0.9, 0.8, 0.7)))]
+            ribs = np.sin(phi * rng.integers(4, 12) + ragged) * rng.uniform(0, 0.01)
+            level += stalk * rng.uniform(-0.15, 0.2) + ribs
+        covers = [(cut, level, paint.tint(rng, paint.LEAF, (0.9, 0.8, 0.7)))]
     else:
-        turn = phi * chance.integers(5, 12) / (2 * np.pi) + 0.12 * chance.field(points, 0.3)
-        lobes = np.abs(turn % 1 * 2 - 1) ** chance.uniform(0.6, 1.5)
-        edge = chance.uniform(0.35, 0.6) + lobes * chance.uniform(0.1, 0.45)
-        edge += ragged * chance.uniform(0, 0.05) + 0.06 * chance.field(points, 0.4)
-        folds = np.abs(chance.field(points, 0.1)) + 2 * ramp(8 * chance.field(points, 0.15) - 4)
-        level = chance.log_uniform(0.01, 0.07) + folds * chance.log_uniform(0.002, 0.05) + rough
-        tone = paint.tint(chance, paint.LEAF) * np.exp(0.15 * ragged + 40 * rough)[:, None]
-        covers = [(ramp((edge - theta) / chance.uniform(0.01, 0.04)), level + 0.2 * stalk, tone)]
-    if kind != "clean" and chance.maybe(0.4):  # A clamp, or a patch where the fruit lay.
-        toward = normalize(chance.normal(size=(1, 3)) * chance.choice([0.1, 1]) - [0, 0, 1])[0]
+        turn = phi * rng.integers(5, 12) / (2 * np.pi) + 0.12 * rng.field(points, 0.3)
+        lobes = np.abs(turn % 1 * 2 - 1) ** rng.uniform(0.6, 1.5)
+        edge = rng.uniform(0.35, 0.6) + lobes * rng.uniform(0.1, 0.45)
+        edge += ragged * rng.uniform(0, 0.05) + 0.06 * rng.field(points, 0.4)
+        folds = np.abs(rng.field(points, 0.1)) + 2 * ramp(8 * rng.field(points, 0.15) - 4)
+        level = rng.log_uniform(0.01, 0.07) + folds * rng.log_uniform(0.002, 0.05) + rough
+        tone = paint.tint(rng, paint.LEAF) * np.exp(0.15 * ragged + 40 * rough)[:, None]
+        covers = [(ramp((edge - theta) / rng.uniform(0.01, 0.04)), level + 0.2 * stalk, tone)]
+    if kind != "clean" and rng.maybe(0.4):  # A clamp, or a patch where the fruit lay.
+        toward = normalize(rng.normal(size=(1, 3)) * rng.choice([0.1, 1]) - [0, 0, 1])[0]
         angle = np.arccos((unit @ toward).clip(-1, 1)) + 0.02 * ragged
-        cover = ramp((chance.uniform(0.1, 0.45) - angle) / 0.03)
-        covers.append((cover, chance.uniform(-0.02, 0.07) + rough / 3, chance.uniform(0, 1, 3)))
+        cover = ramp((rng.uniform(0.1, 0.45) - angle) / 0.03)
+        covers.append((cover, rng.uniform(-0.02, 0.07) + rough / 3, rng.uniform(0, 1, 3)))
     if kind == "bare":  # The hollows of an apple, or the nipples of a lemon.
         for angle in (theta, np.pi - theta):
-            pole = np.exp(-((angle / chance.uniform(0.05, 0.4)) ** chance.uniform(1.5, 4)))
-            level = chance.uniform(-0.35, 0.15) + rough * chance.uniform(0, 3)
-            covers.append((pole, level, paint.tint(chance, paint.LEAF)))
+            pole = np.exp(-((angle / rng.uniform(0.05, 0.4)) ** rng.uniform(1.5, 4)))
+            level = rng.uniform(-0.35, 0.15) + rough * rng.uniform(0, 3)
+            covers.append((pole, level, paint.tint(rng, paint.LEAF)))
     return covers

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from skachene.datasets.fruit.achenes import Achenes
-from skachene.datasets.fruit.chance import Chance
 from skachene.datasets.fruit.paint import LEAF, tint
+from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.fruit.shape import Shape, sheet_faces, unit_sphere
 from skachene.projection.grid import unit_vectors
 
@@ -40,47 +40,50 @@ def seeds(achenes: Achenes, centers: np.ndarray, colors: np.ndarray) -> list[Par
     return [Part(c + ball @ m, faces, k) for c, m, k in zip(centers, axes, colors, strict=True)]
 
 
-def calyx(chance: Chance, shape: Shape) -> list[Part]:
+def calyx(rng: RandomGenerator, shape: Shape) -> list[Part]:
     """Leaves that lie over the shoulders or curl away from them, and a stem."""
-    color, count = tint(chance, LEAF), chance.integers(5, 12)
+    color, count = tint(rng, LEAF), rng.integers(5, 12)
     along, across = np.repeat(np.linspace(0, 1, 20), 9), np.tile(np.linspace(-1, 1, 9), 20)
-    reach, curl = chance.uniform(0.5, 1), chance.log_uniform(0.05, 0.7)
+    reach, curl = rng.uniform(0.5, 1), rng.log_uniform(0.05, 0.7)
     leaves = []
-    for azimuth in (np.arange(count) + chance.normal(size=count) * 0.2) * 2 * np.pi / count:
-        theta = 0.05 + along * reach * chance.uniform(0.7, 1.1)
-        phi = azimuth + across * chance.uniform(0.25, 0.5) * (1 - along**2)
+    for azimuth in (np.arange(count) + rng.normal(size=count) * 0.2) * 2 * np.pi / count:
+        theta = 0.05 + along * reach * rng.uniform(0.7, 1.1)
+        phi = azimuth + across * rng.uniform(0.25, 0.5) * (1 - along**2)
         points = shape(unit_vectors(theta, phi))
-        lift = 0.04 + curl * chance.uniform(0.3, 1) * along**2 + 0.03 * across**2
-        points[:, 2] += lift + chance.field(points, 0.06) * 0.006
+        lift = 0.04 + curl * rng.uniform(0.3, 1) * along**2 + 0.03 * across**2
+        points[:, 2] += lift + rng.field(points, 0.06) * 0.006
         leaves.append(Part(points, sheet_faces(20, 9), color))
     top = shape(np.array([[0.0, 0, 1]]))[0]
-    return [*leaves, _rod(chance, top, chance.uniform(0.1, 0.9), 0.05, 0.05, color)]
+    return [*leaves, _rod(rng, top, rng.uniform(0.1, 0.9), 0.05, 0.05, color)]
 
 
-def holder(chance: Chance, shape: Shape) -> list[Part]:
+def holder(rng: RandomGenerator, shape: Shape) -> list[Part]:
     """A pin or a cone under the tip, perhaps on a scrap of table, with crumbs about it."""
     tip = shape(np.array([[0.0, 0, -1]]))[0]
-    color, length = chance.uniform(0, 1, 3), chance.uniform(0.05, 1.2)
-    parts = [
-        _rod(chance, tip, -length, chance.uniform(0.03, 0.15), chance.uniform(0.05, 0.5), color)
-    ]
-    if chance.maybe(0.5):
-        plane = (np.indices((40, 40)).reshape(2, -1).T / 39 - 0.5) * chance.uniform(1.5, 6)
-        table = np.column_stack([plane + chance.normal(size=2) * 0.4, np.zeros(len(plane))])
-        table[:, 2] = tip[2] - length + chance.field(table, 0.1) * 0.004
-        parts.append(Part(table, sheet_faces(40, 40), chance.uniform(0, 1, 3)))
+    color, length = rng.uniform(0, 1, 3), rng.uniform(0.05, 1.2)
+    parts = [_rod(rng, tip, -length, rng.uniform(0.03, 0.15), rng.uniform(0.05, 0.5), color)]
+    if rng.maybe(0.5):
+        plane = (np.indices((40, 40)).reshape(2, -1).T / 39 - 0.5) * rng.uniform(1.5, 6)
+        table = np.column_stack([plane + rng.normal(size=2) * 0.4, np.zeros(len(plane))])
+        table[:, 2] = tip[2] - length + rng.field(table, 0.1) * 0.004
+        parts.append(Part(table, sheet_faces(40, 40), rng.uniform(0, 1, 3)))
     ball, faces = unit_sphere(4)
-    for rotation in (chance.rotation() for _ in range(chance.integers(0, 5))):
-        parts.append(Part(ball * chance.uniform(0.02, 0.15, 3) + rotation[0] * 2.4, faces, color))
+    for rotation in (rng.rotation() for _ in range(rng.integers(0, 5))):
+        parts.append(Part(ball * rng.uniform(0.02, 0.15, 3) + rotation[0] * 2.4, faces, color))
     return parts
 
 
 def _rod(
-    chance: Chance, start: np.ndarray, length: float, near: float, far: float, color: np.ndarray
+    rng: RandomGenerator,
+    start: np.ndarray,
+    length: float,
+    near: float,
+    far: float,
+    color: np.ndarray,
 ) -> Part:
     along, angle = np.meshgrid(np.linspace(0, 1, 12), np.linspace(0, 2 * np.pi, 25), indexing="ij")
     radius = near + (far - near) * along
-    lean = chance.normal() * 0.15 * along**2
+    lean = rng.normal() * 0.15 * along**2
     tube = np.stack(
         [radius * np.cos(angle) + lean, radius * np.sin(angle), length * along], axis=-1
     )

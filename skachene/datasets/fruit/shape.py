@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from skachene.datasets.fruit.chance import Chance
+from skachene.datasets.fruit.randomness import RandomGenerator
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +22,19 @@ class Shape:
     waves: np.ndarray  # (k, 5): wave vector, phase and amplitude of each lump.
 
     @classmethod
-    def draw(cls, chance: Chance, wild: bool) -> "Shape":
+    def draw(cls, rng: RandomGenerator, wild: bool) -> "Shape":
         """A random body; a wild one may be longer, flatter and lumpier."""
-        odd = wild and chance.maybe(0.35)
-        vectors = chance.normal(size=(8, 3)) * chance.uniform(1, 2.6, (8, 1))
-        amplitudes = chance.uniform(0, 0.028 if odd else 0.012, 8)
+        odd = wild and rng.maybe(0.35)
+        vectors = rng.normal(size=(8, 3)) * rng.uniform(1, 2.6, (8, 1))
+        amplitudes = rng.uniform(0, 0.028 if odd else 0.012, 8)
         return cls(
-            length=chance.uniform(0.85, 1.75) if odd else chance.uniform(0.9, 1.4),
-            taper=chance.uniform(0.05 if wild else 0.15, 0.45),
-            point=chance.uniform(0, 0.3),
-            dent=chance.uniform(-0.1 if odd else 0.03, 0.22),
-            flatten=chance.uniform(0.72 if odd else 0.88, 1),
-            bend=chance.uniform(-1, 1) * (0.2 if odd else 0.07),
-            waves=np.column_stack([vectors, chance.uniform(0, 7, 8), amplitudes]),
+            length=rng.uniform(0.85, 1.75) if odd else rng.uniform(0.9, 1.4),
+            taper=rng.uniform(0.05 if wild else 0.15, 0.45),
+            point=rng.uniform(0, 0.3),
+            dent=rng.uniform(-0.1 if odd else 0.03, 0.22),
+            flatten=rng.uniform(0.72 if odd else 0.88, 1),
+            bend=rng.uniform(-1, 1) * (0.2 if odd else 0.07),
+            waves=np.column_stack([vectors, rng.uniform(0, 7, 8), amplitudes]),
         )
 
     def __call__(self, unit: np.ndarray) -> np.ndarray:
@@ -71,12 +71,14 @@ def sheet_faces(rows: int, columns: int) -> np.ndarray:
     )
 
 
-def tessellate(chance: Chance, n_faces: int, irregular: bool) -> tuple[np.ndarray, np.ndarray]:
+def tessellate(
+    rng: RandomGenerator, n_faces: int, irregular: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """A closed unit sphere of about ``n_faces``, even, or as uneven as a decimated scan."""
     cells = max(4, round((n_faces / 12) ** 0.5))
     unit, faces = unit_sphere(cells)
-    shake = chance.uniform(-1, 1, unit.shape) * (1 if irregular else 0.3) / cells
-    unit = normalize(unit @ chance.rotation() + shake)
+    shake = rng.uniform(-1, 1, unit.shape) * (1 if irregular else 0.3) / cells
+    unit = normalize(unit @ rng.rotation() + shake)
     if irregular:
         faces = ConvexHull(unit).simplices
         faces = np.where(np.linalg.det(unit[faces])[:, None] > 0, faces, faces[:, ::-1])

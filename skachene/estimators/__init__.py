@@ -1,0 +1,1 @@
+"""What every estimator shares: base classes, and checks of parameters and samples."""

@@ -1,1 +1,0 @@
-"""One reader for each scan format. They raise ``InputError`` with the cause alone."""

@@ -1,0 +1,80 @@
+"""Which of a folder's images are the frames of a stack, and in what order."""
+
+import os
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from skachene.errors import InputError
+from skachene.io.images.read import IMAGE_SUFFIXES
+
+MIN_FRAMES = 3  # A peak needs a frame on each side.
+
+# A hyphen is a minus sign only where it cannot be the separator, as in "z_-5" but not "img-5".
+_NUMBER = re.compile(r"((?:(?<![^_ =(])-)?[0-9]+(?:\.[0-9]+)?)")
+_TIME = re.compile(r"(?<![0-9])(?!000)[012][0-9]([-_.: ]?)[0-5][0-9]\1[0-5][0-9](?![0-9])")
+
+
+def find_frames(folder: str | os.PathLike[str]) -> tuple[list[Path], list[Path], str | None]:
+    """A folder's numbered sequence, its other images, and the name after which numbers skip.
+
+    The sequence is the images whose names differ only in their numbers. Where that leaves doubt
+    about which images are frames, `InputError` names the files in question.
+    """
+    name = os.fspath(folder)
+    images = sorted(
+        path
+        for path in Path(folder).iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    )
+    groups: dict[tuple[str, ...], list[tuple[tuple[float, ...], Path]]] = defaultdict(list)
+    for path in images:
+        parts = _NUMBER.split(path.stem.casefold())
+        if len(parts) > 1:
+            groups[tuple(parts[::2])].append((tuple(map(float, parts[1::2])), path))
+    if not groups:
+        raise InputError(f"{name}: holds no numbered images ({', '.join(IMAGE_SUFFIXES)}).")
+    sequence, *others = sorted(map(sorted, groups.values()), key=len, reverse=True)
+    if others and len(others[0]) >= MIN_FRAMES:
+        raise _two_sequences(name, sequence[0][1], others[0][0][1])
+    # A camera's counter runs from 9999 to 0001.
+    if sequence[-1][0][-1] == 9999 and sequence[0][0][-1] <= 1:
+        sequence = sorted(((*n[:-1], n[-1] + 9999 * (n[-1] < 5000)), path) for n, path in sequence)
+    frames = [path for _, path in sequence]
+    gap = _check_numbering(np.array([numbers for numbers, _ in sequence]), frames, name)
+    return frames, sorted(set(images) - set(frames)), gap
+
+
+def _check_numbering(numbers: np.ndarray, frames: list[Path], name: str) -> str | None:
+    """Refuse ``(Z, fields)`` sorted numbers that repeat, start again or leap; name a small gap."""
+    steps = np.diff(numbers, axis=0)
+    for step, (one, other) in zip(steps, pairwise(frames), strict=True):
+        if not step.any():
+            raise InputError(f"{name}: {one.name} and {other.name} have the same number.")
+    varying = np.flatnonzero(steps.any(axis=0))
+    if len(varying) > 1 and not _TIME.search(frames[0].stem) and not steps[:, varying[0]].all():
+        # Such as s1_z1, s1_z2, s2_z1, s2_z2, and unlike f1_z30, f2_z20, where one field is enough.
+        raise _two_sequences(name, frames[0], frames[np.flatnonzero(steps[:, varying[0]])[0] + 1])
+    if len(varying) != 1:
+        return None
+    gaps = steps[:, varying[0]]
+    if _TIME.search(frames[0].stem) and gaps.max() < 10**4:  # 125959 is followed by 130000.
+        return None
+    if gaps.max() > 50 * np.median(gaps):
+        one, other = frames[gaps.argmax()], frames[gaps.argmax() + 1]
+        raise InputError(
+            f"{name}: the numbers leap from {one.name} to {other.name}. Move away what is not a "
+            "frame, or list the frames in order."
+        )
+    skips = gaps > 1.5 * np.median(gaps)
+    return frames[skips.argmax()].name if skips.any() else None
+
+
+def _two_sequences(name: str, one: Path, other: Path) -> InputError:
+    return InputError(
+        f"{name}: holds more than one numbered sequence, such as {one.name} and {other.name}. "
+        "Keep one stack a folder, or list the frames in order."
+    )

@@ -1,0 +1,123 @@
+"""Read one image file as an upright grey or RGB array."""
+
+import os
+import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from skachene.errors import InputError
+from skachene.io.files.reading import reading
+from skachene.io.images.pixels import as_image, check_size, to_float
+
+TIFF_SUFFIXES = (".tif", ".tiff")
+IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp", *TIFF_SUFFIXES)
+
+_ORIENTATION_TAG = 274
+
+
+def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read an image, turned as its EXIF orientation says and without its alpha channel.
+
+    Parameters
+    ----------
+    path : path-like
+        An image file with one of `IMAGE_SUFFIXES`, of at most `MAX_PIXELS` pixels.
+
+    Returns
+    -------
+    ndarray of float32, shape (H, W) or (H, W, 3)
+        Integer pixels are scaled to [0, 1], as `white_level` says. Floats are kept as they are.
+    """
+    return to_float(decode_image(path))
+
+
+def decode_image(path: str | os.PathLike[str]) -> np.ndarray:
+    """Like `read_image`, but the pixels keep the file's own type and values."""
+    name = os.fspath(path)
+    if Path(path).suffix.lower() in TIFF_SUFFIXES:
+        pages = tiff_pages(path, 2)
+        if len(pages) != 1:
+            raise InputError(f"{name}: expected one image, but it holds several pages or none.")
+        return pages[0](name)
+    with reading(name, "an image"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS decides.
+        with Image.open(path) as image:
+            check_size(image.height, image.width, name)
+            pixels = _decode_with_pillow(image, path)
+            orientation = image.getexif().get(_ORIENTATION_TAG, 1)
+    return as_image(_upright(pixels, orientation), name)
+
+
+def tiff_pages(path: str | os.PathLike[str], limit: int) -> list[Callable[[str], np.ndarray]]:
+    """A decoder for each of a TIFF's first ``limit`` images, leaving out thumbnails.
+
+    Each takes the name that messages should use, and gives what `decode_image` would.
+    """
+    import tifffile
+
+    name = os.fspath(path)
+    with reading(name, "an image"), tifffile.TiffFile(path) as tiff:
+        pages = list(islice((page for page in tiff.pages if not page.aspage().is_reduced), limit))
+        places = [(page.offset, 0) for page in pages]
+        if len(pages) < limit:
+            # tifffile stops quietly where the chain of pages leads out of a truncated file.
+            tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+            if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+                raise InputError(f"{name}: the TIFF is cut short after {len(pages)} pages.")
+            series = tiff.series[0]
+            if sum(axis not in "YXS" for axis in series.axes) > 1:
+                raise InputError(
+                    f"{name}: has the axes {series.axes}. Save one channel and time point, or RGB."
+                )
+            if series.is_truncated:  # ImageJ's files over 4 GB list only their first page.
+                places = [(pages[0].offset, i) for i in range(min(series.shape[0], limit))]
+    return [partial(_decode_tiff_page, path, *place) for place in places]
+
+
+def _decode_tiff_page(
+    path: str | os.PathLike[str], offset: int, following: int, name: str
+) -> np.ndarray:
+    """Decode the page at ``offset`` or, of the unlisted images after it, number ``following``."""
+    import tifffile
+
+    with reading(name, "an image"), tifffile.TiffFile(path) as tiff:
+        tiff.filehandle.seek(offset)
+        page = tifffile.TiffPage(tiff, index=0)
+        check_size(page.imagelength, page.imagewidth, name)
+        page.dataoffsets = tuple(start + following * page.nbytes for start in page.dataoffsets)
+        pixels = page.asarray()
+        if page.axes == "SYX":
+            pixels = np.moveaxis(pixels, 0, -1)
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
+            pixels = page.colormap.T[pixels]
+        elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and pixels.dtype.kind in "bu":
+            pixels = ~pixels
+        orientation = page.tags.valueof(_ORIENTATION_TAG, 1)
+    return as_image(_upright(pixels, orientation), name)
+
+
+def _decode_with_pillow(image: Image.Image, path: str | os.PathLike[str]) -> np.ndarray:
+    # Pillow cuts colour PNGs of 16 bits down to 8.
+    if image.format == "PNG" and str(image.tile[0][3]).endswith(("RGB;16B", "A;16B")):  # type: ignore[attr-defined]
+        import imagecodecs
+
+        return imagecodecs.png_decode(Path(path).read_bytes())
+    if image.mode in ("L", "LA", "RGB", "RGBA", "I", "I;16", "F"):
+        return np.asarray(image)
+    return np.asarray(image.convert("L" if image.mode == "1" else "RGBA"))
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo an orientation of the TIFF and EXIF standards, 1 to 8."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels

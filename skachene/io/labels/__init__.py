@@ -1,0 +1,1 @@
+"""Points and counts that people made, and the maps that they were made on."""

@@ -1,0 +1,235 @@
+"""Pair scans with their labels, or with the rows of a table, by name."""
+
+import os
+import posixpath
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skachene.errors import InputError
+from skachene.io.files.delimited import Table, parse_table
+from skachene.io.files.folders import Paths, walk
+from skachene.io.files.reading import reading
+from skachene.io.files.text import read_text
+from skachene.io.labels.maps import GEOMETRY_SUFFIX, lift_points
+from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels
+from skachene.io.scan.find import name_scans
+from skachene.keypoints import KeypointList
+
+_NAME_COLUMNS = ("file", "name", "scan", "filename", "file name", "sample", "fruit", "id")
+_COUNT_COLUMNS = ("count", "achenes", "manual count", "manual_count", "achene count", "seeds")
+
+
+class NothingPairedError(InputError):
+    """No label belongs to any of the scans."""
+
+
+class UnpairedWarning(UserWarning):
+    """A scan has no labels, or labels have no scan."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """Something that names a scan: ``source`` is what messages call it."""
+
+    name: str
+    source: str
+    value: Any
+
+
+def load_labels(
+    scans: Paths, labels: str | os.PathLike[str], *, maps: str | os.PathLike[str] | None = None
+) -> tuple[list[Path], KeypointList]:
+    """Pair scans with label files by name.
+
+    The labels of ``a/b.stl`` are ``a/b.stl.csv`` or ``a/b.csv``, or ``b.csv`` anywhere if only
+    one scan has that name. Each scan and each label left over gets an ``UnpairedWarning``.
+
+    Parameters
+    ----------
+    scans : path or list of paths
+        Files and nested folders.
+    labels : path
+        A folder of label files, or one file, in any format that :func:`read_labels` reads.
+    maps : path, optional
+        The folder that ``skachene project`` wrote, for labels made on its images. The default is
+        the labels' folder.
+
+    Returns
+    -------
+    paths : list of Path
+        The scans that have labels.
+    keypoints : KeypointList
+        One ``(n, 3)`` array each, in the scan's coordinates.
+    """
+    names = name_scans(scans)
+    index = _Index(names)
+    source = Path(labels)
+    folder = source if source.is_dir() else source.parent
+    entries = []
+    for file in walk(source, LABEL_SUFFIXES) if source.is_dir() else [source]:
+        own = file.relative_to(folder).with_suffix("").as_posix().removesuffix(".mrk")
+        try:
+            found = read_labels(file)
+        except InputError as error:
+            if file == source or index.match(own)[1]:
+                raise
+            _report(f"Not used: {error}")
+            continue
+        if not found:
+            _report(f"Not used: {file}: it marks no points.")
+        for sample, points in found.items():
+            name = posixpath.join(posixpath.dirname(own), sample) if sample else own
+            entries.append(_Entry(name, f"{file} ({sample})" if sample else str(file), points))
+    paired = _pair(index, entries, source, "labels")
+    flat = {scan: entry for scan, entry in paired.items() if entry.value.shape[1] == 2}
+    lifted = _lift(flat, names, Path(maps or folder)) if flat else {}
+    return list(paired), KeypointList(lifted.get(s, entry.value) for s, entry in paired.items())
+
+
+def load_counts(scans: Paths, table: str | os.PathLike[str]) -> tuple[list[Path], np.ndarray]:
+    """Pair scans with a table of manual counts, which has the columns ``file`` and ``count``.
+
+    Returns the scans that have a count, and those counts. Whatever is left over on either side
+    gets an ``UnpairedWarning``.
+    """
+    with reading(os.fspath(table), "a table"):
+        rows, column = _read_named_rows(table, _COUNT_COLUMNS)
+        counts = rows.numbers([column], counts=True)[:, 0]
+        if (counts < 0).any():
+            raise InputError(f"line {rows.lines[counts.argmin()]}: a count is negative")
+    paired = _pair(_Index(name_scans(scans)), _entries(table, rows, counts), table, "count")
+    return list(paired), np.array([entry.value for entry in paired.values()])
+
+
+def load_groups(scans: Sequence[Path], table: str | os.PathLike[str], column: str) -> list[str]:
+    """Look up each scan's group, such as its cultivar, in a table that has a ``file`` column.
+
+    Groups that differ only in letter case are one group. A scan without a group is an error.
+    """
+    with reading(os.fspath(table), "a table"):
+        rows, at = _read_named_rows(table, [column.strip().lower()])
+    spellings: dict[str, str] = {}
+    groups = [spellings.setdefault(group.casefold(), group) for group in rows.texts(at)]
+    with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
+        paired = _pair(_Index(name_scans(scans)), _entries(table, rows, groups), table, column)
+    for scan in scans:
+        if scan not in paired or not paired[scan].value:
+            raise InputError(f"{table}: it gives no {column} for {scan}.")
+    return [paired[scan].value for scan in scans]
+
+
+def is_count_table(path: str | os.PathLike[str]) -> bool:
+    """Whether ``path`` is a table of counts, not a file or folder of points."""
+    if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt") or Path(path).is_dir():
+        return False
+    try:
+        parse_table(read_text(Path(path)), [(name,) for name in _COUNT_COLUMNS])
+    except InputError:
+        return False
+    return True
+
+
+class _Index:
+    """Finds the file that a name means, by the longest run of trailing folders that they share."""
+
+    def __init__(self, names: dict[Path, str]) -> None:
+        self.names = names
+        self._folders = {folder for name in names.values() for folder in _parts(name)[:-1]}
+        self._tails: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        for path in names:
+            parts = _parts(os.path.abspath(path))
+            for last in {parts[-1], posixpath.splitext(parts[-1])[0]}:
+                for start in range(len(parts)):
+                    self._tails[(*parts[start:-1], last)].append(path)
+
+    def match(self, name: str) -> tuple[int, list[Path]]:
+        """How many parts of ``name`` matched, and the files that match that well."""
+        parts = _parts(IMAGE_SUFFIX.sub("", name))
+        for start in range(len(parts)):
+            if found := self._tails.get(parts[start:]):
+                # "b" means b.stl rather than a/b.stl, if both exist.
+                whole = [p for p in found if len(_parts(self.names[p])) == len(parts)]
+                exact = [p for p in whole if Path(name).name in (p.name, p.stem)]
+                return len(parts) - start + bool(whole), exact or whole or found
+            if parts[start] in self._folders:  # 2023/b is not 2024/b just because it is missing.
+                break
+        return 0, []
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    folded = unicodedata.normalize("NFC", name.replace("\\", "/")).casefold()
+    return tuple(part for part in folded.split("/") if part not in ("", "."))
+
+
+def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> dict[Path, _Entry]:
+    claims: dict[Path, list[tuple[int, _Entry]]] = defaultdict(list)
+    for entry in entries:
+        quality, scans = index.match(entry.name)
+        if len(scans) > 1:
+            raise InputError(
+                f"{entry.source}: it could mean {scans[0]} or {scans[1]}; "
+                "name it with the scan's folder and extension."
+            )
+        if scans:
+            claims[scans[0]].append((quality, entry))
+        else:
+            _report(f"Not used: {entry.source}: no scan has that name.")
+    if not claims:
+        example = next(iter(index.names.values()))
+        raise NothingPairedError(
+            f"{source}: nothing in it is named after a scan, such as {example}."
+        )
+    paired = {}
+    for scan in index.names:
+        if scan not in claims:
+            _report(f"Not used: {scan}: it has no {noun}.")
+            continue
+        (best, entry), *others = sorted(claims[scan], key=lambda claim: -claim[0])
+        for quality, other in others:
+            if quality == best:
+                raise InputError(f"{scan}: both {entry.source} and {other.source} name it.")
+            _report(f"Not used: {other.source}: {entry.source} is closer to the name of {scan}.")
+        paired[scan] = entry
+    return paired
+
+
+def _lift(flat: dict[Path, _Entry], names: dict[Path, str], folder: Path) -> dict[Path, np.ndarray]:
+    files = [file for file in walk(folder, [".npz"]) if file.name.endswith(GEOMETRY_SUFFIX)]
+    images = [Path(str(file).removesuffix(GEOMETRY_SUFFIX) + ".png") for file in files]
+    index = _Index({image: image.relative_to(folder).as_posix() for image in images})
+    lifted = {}
+    for scan, entry in flat.items():
+        _, found = index.match(names[scan])
+        if len(found) != 1:
+            raise InputError(
+                f"{entry.source}: its points have two coordinates, and {folder} does not hold "
+                f"their map, {names[scan]}{GEOMETRY_SUFFIX}; add the z column, or give the "
+                "folder that `skachene project` wrote (--maps)."
+            )
+        lifted[scan] = lift_points(found[0], entry.value)
+    return lifted
+
+
+def _read_named_rows(path: Any, columns: Sequence[str]) -> tuple[Table, int]:
+    headers = [(name, column) for column in columns for name in _NAME_COLUMNS]
+    table = parse_table(read_text(Path(path)), headers)
+    return table, table.find(*columns) or 0
+
+
+def _entries(path: Any, table: Table, values: Any) -> list[_Entry]:
+    names = table.texts(table.find(*_NAME_COLUMNS) or 0)
+    return [
+        _Entry(name, f"{path}, line {line} ({name})", value)
+        for name, line, value in zip(names, table.lines, values, strict=True)
+    ]
+
+
+def _report(message: str) -> None:
+    warnings.warn(message, UnpairedWarning, stacklevel=3)

@@ -1,0 +1,48 @@
+"""Find scans in nested folders, and give each a name that no other has."""
+
+import os
+import warnings
+from pathlib import Path
+
+from skachene.errors import InputError
+from skachene.io.files.folders import Paths, walk
+from skachene.io.labels.write import read_comments
+from skachene.io.scan.read import SCAN_SUFFIXES
+
+
+def find_scans(paths: Paths) -> list[Path]:
+    """List the scans among files and nested folders, each once.
+
+    Folders are searched in name order, leaving out hidden files and the points that skachene
+    wrote. A path that is not a folder is listed as it is, so that reading it reports any fault.
+    """
+    return list(name_scans(paths))
+
+
+def name_scans(paths: Paths) -> dict[Path, str]:
+    """Name each scan by its path from the deepest folder that holds all of ``paths``."""
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+    found: dict[str, Path] = {}
+    empty = []
+    for path in given:
+        scans = [path]
+        if path.is_dir():
+            scans = [file for file in walk(path, SCAN_SUFFIXES) if not _is_our_points(file)]
+        if not scans:
+            empty.append(os.fspath(path))
+        for scan in scans:
+            found.setdefault(os.path.abspath(scan), scan)
+    message = f"{', '.join(empty) or 'The list'}: it holds no scans ({', '.join(SCAN_SUFFIXES)})."
+    if not found:
+        raise InputError(message)
+    if empty:
+        warnings.warn(message, stacklevel=2)
+    root = os.path.commonpath([os.path.abspath(p if p.is_dir() else p.parent) for p in given])
+    return {scan: Path(os.path.relpath(full, root)).as_posix() for full, scan in found.items()}
+
+
+def _is_our_points(path: Path) -> bool:
+    """Whether this is the ``fruit.stl.ply`` that holds the achenes of ``fruit.stl``."""
+    if Path(path.stem).suffix.lower() not in SCAN_SUFFIXES or not path.is_file():
+        return False
+    return read_comments(path) is not None

@@ -1,0 +1,1 @@
+"""What is reported of a fruit: its status, its units and its row in a table."""

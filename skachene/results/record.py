@@ -1,0 +1,92 @@
+"""One fruit's row, the same in every table and for every kind of sample."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from skachene.results.status import Status
+
+# Unlike csv.writer, spreadsheets also split at semicolons and tabs, where a formula could start.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """The fields are the table's columns, in order. ``file`` and ``fruit`` are its key."""
+
+    file: str
+    fruit: int = 1
+    count: float = math.nan
+    status: Status
+    coverage: float = math.nan
+    agreement: float = math.nan
+    density: float = math.nan
+    spacing_mean: float = math.nan
+    spacing_std: float = math.nan
+    length: float = math.nan
+    width: float = math.nan
+    area: float = math.nan
+    volume: float = math.nan
+    units: str = ""
+    corrected: str = "no"
+    model_count: float = math.nan
+    model: str = ""
+    version: str = ""
+    checksum: str = ""
+
+    @property
+    def failed(self) -> bool:
+        """Whether the sample could not be counted."""
+        return self.status.level == "error"
+
+    def as_dict(self) -> dict[str, Any]:
+        """The row for users, with the status as text."""
+        return vars(self) | {"status": str(self.status)}
+
+    def as_cells(self) -> dict[str, str]:
+        """The row as text, with numbers rounded. What is missing is empty."""
+        return {name: _format_cell(value) for name, value in self.as_dict().items()}
+
+    @classmethod
+    def from_cells(cls, cells: Mapping[str, str]) -> "Record":
+        """Read `as_cells`, or a row of an earlier release, which lacks some columns."""
+        cells = {"model_count": cells["count"], **cells}
+        parsers: dict[Any, Any] = {float: _parse_number, int: int, str: str, Status: Status.parse}
+        return cls(
+            **{f.name: parsers[f.type](cells[f.name]) for f in fields(cls) if f.name in cells}
+        )
+
+
+COLUMNS = tuple(field.name for field in fields(Record))
+HEADER = ",".join(COLUMNS) + "\n"
+
+
+def format_rows(records: Iterable[Record]) -> str:
+    """The lines of CSV that follow `HEADER`."""
+    return "".join(",".join(map(_quote, record.as_cells().values())) + "\n" for record in records)
+
+
+def file_cell(path: Path) -> str:
+    """A path that a spreadsheet cannot take for a formula or a number, and that still opens."""
+    text = os.fspath(path)
+    return text if path.is_absolute() or text[0].isalnum() or text[0] in "._" else f"./{text}"
+
+
+def _quote(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def _format_cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return value
+    if not math.isfinite(value):
+        return ""
+    return str(int(value)) if value == int(value) else f"{value:.5g}"
+
+
+def _parse_number(cell: str) -> float:
+    return int(cell) if cell.isdigit() else float(cell or "nan")
