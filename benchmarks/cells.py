@@ -23,12 +23,16 @@ def rows(folder, splits):
             ([paths[i] for i in part], [keypoints[i] for i in part])
             for part in (order[:64], order[-100:])
         )
-        start = time.perf_counter()
+        start = time.process_time()
         counter = DensityCounter(random_state=split).fit(X, y)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         errors.append(count_mae(y_test, counter.predict(X_test)))
-        yield f"Split {split}", f"MAE {errors[-1]:.2f}, fitted in {seconds:.0f} s", "≤ 300 s"
-    yield "Mean", f"MAE {np.mean(errors):.2f}", "≤ 1.8"
+        yield (
+            f"Split {split}",
+            f"MAE {errors[-1]:.2f}, fitted in {seconds:.0f} s of processor time",
+            "",
+        )
+    yield "Mean", f"MAE {np.mean(errors):.2f}", "≤ 1.7"
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from .models import save_model as save_model
 from .presets import make_preset as make_preset
 from .projection.projector import SphericalProjector as SphericalProjector
 from .retraining import FineTuner as FineTuner
+from .splitting import split_fruit as split_fruit
 from .surface import SurfaceMap as SurfaceMap
 
 __version__: str

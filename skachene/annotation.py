@@ -11,7 +11,7 @@ from skachene.io.files.folders import Paths
 from skachene.io.labels.maps import is_map_of, write_map
 from skachene.io.labels.pairing import load_labels
 from skachene.io.labels.write import is_replaceable, points_version, write_points
-from skachene.io.scan.find import name_scans
+from skachene.io.scan.find import fruit_name, name_scans
 
 
 def export_maps(
@@ -70,7 +70,7 @@ def convert_labels(
     """
     names = name_scans(scans)
     paths, keypoints = load_labels(scans, labels, maps=maps)
-    files = [Path(folder) / f"{names[path]}.csv" for path in paths]
+    files = [Path(folder) / f"{fruit_name(names, path)}.csv" for path in paths]
     for file, points in zip(files, keypoints, strict=True):
         if not is_replaceable(file, {points_version(points)}.__contains__):
             raise InputError(f"{file}: it exists and holds other points; use another folder.")

@@ -14,6 +14,7 @@ from skachene.estimators.samples import as_labels, as_samples, sample_name
 from skachene.metrics import count_mae, count_rmse, evaluate
 from skachene.numerics.matching import match_scores
 from skachene.retraining import FineTuner
+from skachene.splitting import split_labelled
 
 
 def score_scans(
@@ -27,7 +28,7 @@ def score_scans(
     random_state: int | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Count each scan, and set the result beside the truth.
+    """Count each fruit, and set the result beside the truth.
 
     Parameters
     ----------
@@ -54,6 +55,8 @@ def score_scans(
     labels = as_labels(y, len(samples))
     if groups is not None and len(groups) != len(samples):
         raise InputError(f"Expected a group for each of {len(samples)} scans, got {len(groups)}.")
+    places, samples, labels = map(list, zip(*split_labelled(model, samples, labels), strict=True))
+    groups = None if groups is None else [list(groups)[place] for place in places]
     scores = np.empty((len(samples), 3))
     splits = _split(labels, groups, folds) if folds else [([], range(len(samples)))]
     with tqdm(total=len(samples), unit="scan", disable=None if progress else True) as bar:

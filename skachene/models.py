@@ -75,6 +75,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
             if weights.module is not None:
                 raise TypeError(f"The step {name!r} holds your own module: store it with joblib.")
             parameters |= {"architecture": weights.architecture, **weights.options}
+            if "skin" in parameters:
+                parameters["skin"] = parameters.pop("outputs", 1) > 1
             entry["network"] = [weights.architecture, weights.options, weights.names]
             tensors |= {f"{name}/{k}": np.array(v, order="C") for k, v in weights.state.items()}
         steps.append(entry)

@@ -9,19 +9,28 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skachene.counting.decoding import CLEAR
 from skachene.counting.gnet import GNetCounter
+from skachene.counting.labels import check_keypoints, match_radius, scored_points
 from skachene.counting.learned import LearnedCounter
-from skachene.counting.prediction import predict_counts
+from skachene.counting.prediction import iter_detections, predict_counts
+from skachene.errors import InputError
 from skachene.estimators.base import SampleEstimator
 from skachene.estimators.parameters import check_number
 from skachene.estimators.samples import as_labels, as_samples
 from skachene.estimators.steps import list_steps
 from skachene.metrics import evaluate, mae_scorer
 from skachene.models import StreamingPipeline, load_pretrained
+from skachene.numerics.matching import match_points
 from skachene.projection.projector import SphericalProjector
+from skachene.splitting import split_labelled
 
 # A stored model keeps the settings of its own, perhaps very long, training.
 _RESET = ("crop_size", "batch_size", "schedule", "patience", "validation_fraction", "verbose")
+_MOST_UNMARKED = 0.2  # Of a fruit's clear achenes.
+_FEWEST_UNMARKED = 10
+# Clearly worse is a loss of this much F1, or of this share of the count with no such gain in F1.
+_WORSE_F1, _WORSE_COUNT = 0.02, 0.02
 
 
 @dataclass(eq=False, repr=False)
@@ -96,12 +105,16 @@ class Retraining:
     before, after : dict or None
         What :func:`skachene.metrics.evaluate` gives for the starting model and for ``model``, or
         None if no sample was held out.
+    is_worse : bool
+        Whether ``model`` scores clearly worse than the starting one, on the held-out samples or,
+        without any, on those that it trained on.
     """
 
     model: Pipeline
     held_out: list[int]
     before: dict[str, Any] | None
     after: dict[str, Any] | None
+    is_worse: bool = False
 
 
 def fine_tune(
@@ -123,6 +136,7 @@ def retrain(
     model: Pipeline | None = None,
     fresh: bool = False,
     holdout: float = 0.2,
+    check_labels: bool = True,
     max_time: float | None = None,
     random_state: int | None = None,
 ) -> Retraining:
@@ -138,6 +152,9 @@ def retrain(
         Train a new default pipeline, and only compare with ``model``.
     holdout : float, default=0.2
         The share of scans to score on. Unless it is 0 or there is one scan, at least one is.
+    check_labels : bool, default=True
+        Refuse labels that leave over a fifth of a fruit's clear achenes unmarked, as ``model`` sees
+        them, since training would learn to miss those.
     max_time : float, optional
         The most seconds to train for.
     random_state : int, optional
@@ -152,14 +169,47 @@ def retrain(
     size = min(max(round(holdout * len(samples)), int(holdout > 0)), len(samples) - 1)
     order = check_random_state(random_state).permutation(len(samples)).tolist()
     held, used = sorted(order[:size]), sorted(order[size:])
-    testing, training = (([samples[i] for i in s], [labels[i] for i in s]) for s in (held, used))
-
     start = load_pretrained() if model is None else model
-    before = evaluate(start, *testing) if held else None
+    fruit = split_labelled(start, samples, labels)
+    if check_labels:
+        _check_marked(start, [row[1] for row in fruit], [row[2] for row in fruit])
+    testing, training = (
+        ([x for i, x, _ in fruit if i in part], [k for i, _, k in fruit if i in part])
+        for part in (set(held), set(used))
+    )
     if fresh:
-        counter = GNetCounter(max_time=max_time, random_state=random_state)
+        counter = GNetCounter(skin=True, max_time=max_time, random_state=random_state)
         steps = [("project", SphericalProjector(cache=False)), ("count", counter)]
         trained = Pipeline(steps).fit(*training)
     else:
         trained = fine_tune(start, *training, max_time=max_time, random_state=random_state)
-    return Retraining(trained, held, before, evaluate(trained, *testing) if held else None)
+    before, after = (evaluate(m, *(testing if testing[0] else training)) for m in (start, trained))
+    gain = np.nan_to_num(after["f1"] - before["f1"])
+    miscounts = after["mae"] - before["mae"] > _WORSE_COUNT * before["true"].mean()
+    is_worse = bool(gain < -_WORSE_F1 or (miscounts and gain < _WORSE_F1))
+    if not testing[0]:
+        return Retraining(trained, held, None, None, is_worse)
+    return Retraining(trained, held, before, after, is_worse)
+
+
+def _check_marked(model: Any, X: list[Any], y: list[Any]) -> None:
+    faults = []
+    for found, labels in zip(iter_detections(model, X), y, strict=True):
+        keypoints = check_keypoints(found.surface, labels)
+        if found.points is None or not isinstance(list_steps(model)[-1][1], LearnedCounter):
+            continue
+        true = scored_points(found.surface, keypoints)
+        clear = found.points[
+            (np.asarray(found.confidence) > CLEAR) & keypoints.covers(found.points)
+        ]
+        radius = match_radius(found.surface, true)
+        unmarked = len(clear) - len(match_points(true, clear, radius)[0])
+        # Labels that the model mostly misses are of something that it has yet to learn.
+        is_known = len(match_points(true, found.points, radius)[0]) >= len(true) / 2
+        if is_known and unmarked > max(_FEWEST_UNMARKED, _MOST_UNMARKED * len(clear)):
+            faults.append(f"{found.name} ({unmarked} of {len(clear)})")
+    if faults:
+        raise InputError(
+            f"{', '.join(faults)}: the labels leave that many clear achenes unmarked. Mark them, "
+            "or leave the scan out. If they are no achenes, add --force (check_labels=False)."
+        )

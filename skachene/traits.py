@@ -4,9 +4,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from skachene import __version__
 from skachene.counting.detection import Detection
@@ -14,9 +12,11 @@ from skachene.errors import InputError, describe_error
 from skachene.estimators.samples import as_samples, sample_name
 from skachene.numerics.matching import neighbor_distances
 from skachene.projection.geometry import SphericalGeometry
+from skachene.projection.sizes import measure_body
 from skachene.results.record import COLUMNS, Record
 from skachene.results.status import Status
 from skachene.results.units import millimetres_per_unit
+from skachene.splitting import detect_each_fruit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +28,7 @@ _POWERS = {
     "spacing_std": 1,
     "length": 1,
     "width": 1,
+    "thickness": 1,
     "area": 2,
     "volume": 3,
 }
@@ -47,11 +48,13 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
     Returns
     -------
     dict
-        ``count``; ``density``, the achenes per area of the surface that was seen; ``spacing_mean``
-        and ``spacing_std`` of the distance to the nearest achene; the body's ``length`` along its
-        axis, its greatest ``width`` across it, its ``area`` and its ``volume``, all without leaves
-        and holders, and with the pits smoothed over; and ``units``, ``"mm"`` or ``"file"``. What
-        a sample cannot give is NaN: a flat map has no body, and a density has no spacing.
+        ``count``; ``total``, the estimate for the whole fruit, with its 90% interval from
+        ``total_low`` to ``total_high``; ``density``, the achenes per area of the skin on which they
+        could be told; ``spacing_mean`` and ``spacing_std`` of the distance to the nearest achene;
+        the body's ``length`` along its axis, its greatest ``width`` across it, its ``thickness``
+        across both, its ``area`` and its ``volume``, all without leaves and holders, and with the
+        pits smoothed over; and ``units``, ``"mm"`` or ``"file"``. What a sample cannot give is NaN:
+        a flat map has no body, and a density has no spacing.
     """
     unit_length = detection.surface.unit_length
     scale = millimetres_per_unit(units) * (unit_length or 1)
@@ -63,20 +66,27 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
     traits = dict.fromkeys(_POWERS, math.nan)
     geometry = detection.surface.geometry
     if isinstance(geometry, SphericalGeometry):
-        body, seen = _measure_body(geometry, detection.surface.valid)
+        frame = detection.whole.frame if detection.whole else None
+        body, seen = measure_body(geometry, detection.readable, detection.skin, frame)
         traits |= body
     else:
-        seen = float(detection.surface.valid.sum())
+        seen = float(detection.readable.sum())
     if seen:
-        traits["density"] = detection.count / seen
+        traits["density"] = detection.count_readable() / seen
     if detection.points is not None:
         traits |= _measure_spacing(detection.points)
     scaled = {name: value * scale ** _POWERS[name] for name, value in traits.items()}
-    return {"count": detection.count, **scaled, "units": "file" if units is None else "mm"}
+    totals = dict(zip(("total", "total_low", "total_high"), detection.total, strict=True))
+    return {
+        "count": detection.count,
+        **totals,
+        **scaled,
+        "units": "file" if units is None else "mm",
+    }
 
 
 def trait_table(model: Any, X: Any, units: str | float | None = None) -> "pd.DataFrame":
-    """Count samples, and return a row for each.
+    """Count samples, and return a row for each fruit.
 
     The columns are those of ``skachene count``, with ``model`` and ``checksum`` empty. A
     sample that cannot be read has the status ``"error: <reason>"`` and no figures.
@@ -91,30 +101,32 @@ def trait_table(model: Any, X: Any, units: str | float | None = None) -> "pd.Dat
     """
     import pandas as pd
 
-    from skachene.counting.prediction import detect_sample
-
     records = []
     for index, sample in enumerate(as_samples(X)):
         name = sample_name(sample, index)
         try:
-            records.append(make_record(detect_sample(model, sample, name), units))
+            records += make_records(detect_each_fruit(model, sample, name), name, units)
         except InputError as error:
             status = Status.of_failure(describe_error(error, name))
             records.append(Record(file=name, status=status, version=__version__))
     return pd.DataFrame([record.as_dict() for record in records], columns=COLUMNS)
 
 
-def make_record(detection: Detection, units: str | float | None = None) -> Record:
-    """The row of one counted sample."""
-    return Record(
-        file=detection.name,
-        status=Status.of_count(detection.reasons),
-        coverage=detection.coverage,
-        agreement=detection.agreement,
-        model_count=detection.count,
-        version=__version__,
-        **measure(detection, units),
-    )
+def make_records(fruit: list[Detection], file: str, units: str | float | None) -> list[Record]:
+    """The rows of one sample's counted fruit."""
+    return [
+        Record(
+            file=file,
+            fruit=number,
+            status=Status.of_count(found.reasons),
+            coverage=found.coverage,
+            agreement=found.agreement,
+            model_count=found.count,
+            version=__version__,
+            **measure(found, units),
+        )
+        for number, found in enumerate(fruit, 1)
+    ]
 
 
 def correct_record(record: Record, points: np.ndarray, units: str | float | None) -> Record:
@@ -122,36 +134,17 @@ def correct_record(record: Record, points: np.ndarray, units: str | float | None
     seen = record.count / record.density if record.density else record.area * record.coverage
     spacing: dict[str, Any] = _measure_spacing(points * millimetres_per_unit(units))
     density = len(points) / seen if seen else math.nan
-    return replace(record, count=len(points), corrected="yes", density=density, **spacing)
+    # The interval was about the model's count, and the total holds only if nothing is hidden.
+    total = len(points) if record.total == record.count else math.nan
+    counts: dict[str, Any] = {
+        "count": len(points),
+        "total": total,
+        "total_low": math.nan,
+        "total_high": math.nan,
+    }
+    return replace(record, corrected="yes", density=density, **counts | spacing)
 
 
 def _measure_spacing(points: np.ndarray) -> dict[str, float]:
     gaps = neighbor_distances(points) if len(points) > 1 else np.full(2, math.nan)
     return {"spacing_mean": float(gaps.mean()), "spacing_std": float(gaps.std(ddof=1))}
-
-
-def _measure_body(geometry: SphericalGeometry, valid: np.ndarray) -> tuple[dict[str, float], float]:
-    """The body's size, and the area of it that the map shows."""
-    grid, body = geometry.grid, geometry.body
-    if geometry.n_views > 1:
-        shell = grid.shell(body) * np.float32(body.size)
-        rise = geometry.radius.reshape(grid.shape) / shell - 1
-        # What stands well off the shell is a leaf or a holder.
-        radius = grid.blur(shell * (1 + rise / (1 + (rise / 0.1) ** 4)), 1.5)
-    else:
-        radius = grid.blur(geometry.radius.reshape(grid.shape), 1.5)
-    south, east = grid.slopes(np.log(radius))
-    pixels, angles = grid.solid_angles(max(1, grid.columns // 240))
-    r, tilt = (x.reshape(valid.shape)[tuple(pixels.T)] for x in (radius, south**2 + east**2))
-    areas = angles * r**2.0 * np.sqrt(1 + tilt)
-    seen = float(areas[valid[tuple(pixels.T)]].sum())
-    if geometry.n_views == 1:  # A band says nothing of the rest of the body.
-        return {}, seen
-    x, y, z = grid.frames[0] @ (grid.directions(pixels) * (r / body.size)[:, None])[angles > 0].T
-    outline = cv2.convexHull(np.column_stack([x, y]).astype(np.float32))[:, 0]
-    return {
-        "length": float(np.ptp(z)) * body.size,
-        "width": float(pdist(outline).max()) * body.size,
-        "area": float(areas.sum()),
-        "volume": float(angles @ r.astype(float) ** 3 / 3),
-    }, seen

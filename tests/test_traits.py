@@ -36,7 +36,7 @@ def test_density_spacing_and_units():
     assert (plain["spacing_mean"], plain["spacing_std"]) == pytest.approx((2**0.5, 0))
     for name, power in {"density": -2, "spacing_mean": 1, "area": 2, "volume": 3}.items():
         assert scaled[name] == pytest.approx(plain[name] * 10.0**power)
-    assert traits(ball, points, 10) == scaled
+    np.testing.assert_equal(traits(ball, points, 10), scaled)
     with pytest.raises(ValueError, match="'mm'"):
         traits(ball, points, "furlong")
 

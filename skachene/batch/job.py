@@ -4,6 +4,7 @@ import atexit
 import functools
 import gc
 import hashlib
+import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from skachene.results.record import Record
 from skachene.results.status import Status
 from skachene.results.units import millimetres_per_unit
 
+PICTURE_SIGNATURE = "skachene tray"
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 
@@ -31,6 +33,7 @@ class Result:
     record: Record
     points: np.ndarray | None = None
     confidence: np.ndarray | None = None
+    picture: bytes | None = None  # Of all the fruit in its scan, as PNG.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Job:
     model_path: str | None
     model_name: str
     units: str | float | None
+    draws: bool = False
 
     @classmethod
     def create(cls, model: str | os.PathLike[str] | None, units: str | float | None) -> "Job":
@@ -50,11 +54,19 @@ class Job:
 
     def run(self, path: str) -> list[Result]:
         """Count one scan. A fault of the scan gives an error row; a fault of the job raises."""
+        from skachene.splitting import detect_each_fruit
+
         gc.collect(0)  # trimesh leaves the last scan's arrays in reference cycles.
         model = self.load_model()
         try:
             checksum = self.checksum(path)  # First, so that an edit made meanwhile is seen later.
-            return [self.describe(found, checksum) for found in skachene.detect(model, [path])]
+            fruit = detect_each_fruit(model, path, path)
+            picture = _draw_tray(fruit) if self.draws and len(fruit) > 1 else None
+            records = self.describe(fruit, path, checksum)
+            pairs = zip(records, fruit, strict=True)
+            return [
+                Result(record, found.points, found.confidence, picture) for record, found in pairs
+            ]
         except Exception as error:  # No scan, however odd, may cost the rest of the batch.
             return self.failure(path, describe_error(error, path))
 
@@ -62,11 +74,10 @@ class Job:
         """The model, which each process loads once."""
         return _load_model(self.model_path, self.model_name)
 
-    def describe(self, found: "skachene.Detection", checksum: str) -> Result:
-        """The result for a fruit that this job's model counted."""
-        record = skachene.traits.make_record(found, self.units)
-        record = replace(record, model=self.model_name, checksum=checksum)
-        return Result(record, found.points, found.confidence)
+    def describe(self, fruit: list["skachene.Detection"], path: str, checksum: str) -> list[Record]:
+        """The rows of a scan that this job's model counted."""
+        records = skachene.traits.make_records(fruit, path, self.units)
+        return [replace(record, model=self.model_name, checksum=checksum) for record in records]
 
     def failure(self, path: str, cause: str) -> list[Result]:
         """The result for a scan that could not be counted."""
@@ -100,6 +111,15 @@ def defer_garbage_collection() -> None:
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def _draw_tray(fruit: list["skachene.Detection"]) -> bytes:
+    from matplotlib.figure import Figure
+
+    stream, figure = io.BytesIO(), Figure((8, 7), layout="constrained")
+    skachene.viz.plot_tray(fruit, ax=figure.add_subplot())
+    figure.savefig(stream, format="png", dpi=130, metadata={"Software": PICTURE_SIGNATURE})
+    return stream.getvalue()
 
 
 def _name_model(path: str | None) -> str:

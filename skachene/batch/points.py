@@ -1,16 +1,18 @@
 """Each scan's achenes as CSV and PLY, written only over files that an earlier run wrote."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from skachene.batch.job import Result
+from skachene.batch.job import PICTURE_SIGNATURE, Result
 from skachene.errors import InputError, describe_error
+from skachene.io.files.atomic import atomic_path
 from skachene.io.files.ply import read_elements
 from skachene.io.files.reading import reading
+from skachene.io.files.text import HEAD_SIZE
 from skachene.io.labels.write import is_replaceable, points_version, read_comments, write_points
 from skachene.results.record import Record
 
@@ -21,7 +23,7 @@ class NotOursError(Exception):
 
 @dataclass(frozen=True)
 class PointFiles:
-    """The two files of one scan. The PLY's header says which scan and run they came from."""
+    """The two files of one fruit. The PLY's header says which scan and run they came from."""
 
     folder: Path
     name: str
@@ -35,9 +37,30 @@ class PointFiles:
     def ply(self) -> Path:
         return self.folder / f"{self.name}.ply"
 
-    def are_current(self, record: Record) -> bool:
-        """Whether both exist, and came from the count in ``record``."""
-        return self.csv.is_file() and _stamp(record) in self._comments()
+    @property
+    def picture(self) -> Path:
+        return self.folder / f"{self.name}.fruit.png"
+
+    def of_fruit(self, number: int, among: int) -> "PointFiles":
+        """Those of one of a scan's fruit. Only several need numbers."""
+        return replace(self, name=f"{self.name}#{number}") if among > 1 else self
+
+    def are_current(self, records: list[Record]) -> bool:
+        """Whether all of a scan's files exist, and came from the count in ``records``."""
+        files = [self.of_fruit(record.fruit, len(records)) for record in records]
+        is_drawn = len(records) == 1 or self.picture.exists()
+        return is_drawn and all(
+            f.csv.is_file() and _stamp(records[0]) in f._comments() for f in files
+        )
+
+    def write_picture(self, content: bytes) -> None:
+        """Write the picture of a scan's fruit, or raise ``NotOursError``."""
+        if self.picture.exists():
+            with open(self.picture, "rb") as file:
+                if PICTURE_SIGNATURE.encode() not in file.read(HEAD_SIZE):
+                    raise NotOursError(f"{self.picture} is not a file that skachene wrote")
+        with atomic_path(self.picture) as temporary:
+            temporary.write_bytes(content)
 
     def write(self, result: Result) -> None:
         """Write both, or raise ``NotOursError`` and write neither."""

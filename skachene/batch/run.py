@@ -46,7 +46,8 @@ def count_scans(
         new, changed or failed are counted, and other rows are kept. Any other file is refused.
     points : path, optional
         A folder for each scan's achenes: those of ``a/b.stl`` go to ``a/b.stl.csv`` and
-        ``a/b.stl.ply``.
+        ``a/b.stl.ply``. Several fruit go to ``a/b.stl#1.csv`` and so on, and ``a/b.stl.fruit.png``
+        shows their numbers.
     n_jobs : int, optional
         How many processes count. By default all cores do, unless there are only a few scans.
         As in joblib, -1 is one a core, and -2 one fewer.
@@ -65,7 +66,7 @@ def count_scans(
         raise ValueError("n_jobs must not be 0.")
     names = name_scans(paths)
     scans = list(names)
-    job = Job.create(model, units)
+    job = replace(Job.create(model, units), draws=bool(points))
     point_files = {s: PointFiles(Path(points), names[s], s) for s in scans} if points else {}
     if points:
         Path(points).mkdir(parents=True, exist_ok=True)
@@ -94,19 +95,21 @@ def count_scans(
         bar = tqdm(results, total=len(scans), initial=len(rows), unit="scan", disable=hidden)
         for index, fruit in stack.enter_context(bar):
             scan = todo[index]
-            rows[scan] = [_finish(result, scan, point_files.get(scan)) for result in fruit]
+            rows[scan] = [_finish(r, len(fruit), scan, point_files.get(scan)) for r in fruit]
             write(rows[scan])
         if table is not None:
             table.save()
     return [record.as_dict() for scan in scans for record in rows[scan]]
 
 
-def _finish(result: Result, scan: Path, point_files: PointFiles | None) -> Record:
+def _finish(result: Result, among: int, scan: Path, point_files: PointFiles | None) -> Record:
     """Write a scan's points before its row, so that a row on disk means that all is done."""
     record = replace(result.record, file=file_cell(scan))
     if point_files is not None and not record.failed:
         try:
-            point_files.write(result)
+            point_files.of_fruit(record.fruit, among).write(result)
+            if result.picture and record.fruit == 1:
+                point_files.write_picture(result.picture)
         except NotOursError as error:
             record = replace(record, status=Status.of_failure(f"points not written, since {error}"))
     return Record.from_cells(record.as_cells())  # Rounded, as a later run will read it.
@@ -133,7 +136,7 @@ def _take_finished(
             records = table.records.pop(next(same, ""), [])
         if not records or not job.is_current(records, scan):
             continue
-        if scan not in point_files or all(map(point_files[scan].are_current, records)):
+        if scan not in point_files or point_files[scan].are_current(records):
             finished[scan] = table.records[key] = [
                 replace(r, file=file_cell(scan)) for r in records
             ]

@@ -65,7 +65,8 @@ class TableFile:
             try:
                 rows = [cells for cells in csv.reader(file) if any(cells)]
                 if rows and len(rows[-1]) < len(names):
-                    rows.pop()  # A run was killed in the middle of this row.
+                    cut = rows.pop()  # A run was killed in the middle of this scan's rows.
+                    rows = [cells for cells in rows if cells[0] != cut[0]]
                 if odd := next((cells for cells in rows if len(cells) != len(names)), None):
                     raise ValueError(f"it has {len(odd)} cells, not {len(names)}")
                 return [Record.from_cells(dict(zip(names, cells, strict=True))) for cells in rows]

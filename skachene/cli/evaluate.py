@@ -77,7 +77,7 @@ def evaluate(
     paths, y = load_counts(scans, truth) if is_table else load_labels(scans, truth, maps=maps)
     names = None
     if group_by and group_by.lower() == "folder" and not groups:
-        names = [path.absolute().parent.name for path in paths]
+        names = [Path(path).absolute().parent.name for path in paths]
     elif group_by:
         if not groups and not is_table:
             raise click.UsageError(f"Give the table that has the column {group_by} as --groups.")

@@ -27,6 +27,11 @@ from skachene.cli import options
     show_default=True,
     help="The share of scans that is kept out of training, to measure the error on.",
 )
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Train on labels that leave clear achenes unmarked, and write a model that is worse.",
+)
 @options.maps
 @options.max_time
 @options.seed
@@ -38,6 +43,7 @@ def train(
     model: Path | None,
     fresh: bool,
     holdout: float,
+    force: bool,
     maps: Path | None,
     max_time: float | None,
     seed: int,
@@ -61,10 +67,10 @@ def train(
         model=load_model(model or PRETRAINED),
         fresh=fresh,
         holdout=holdout,
+        check_labels=not force,
         max_time=max_time,
         random_state=seed,
     )
-    save_model(result.model, output)
     held = len(result.held_out)
     click.echo(f"Scans: {len(paths) - held} for training, {held} held out.")
     if result.before is None or result.after is None:
@@ -73,8 +79,10 @@ def train(
         click.echo(f"{'Held out':8}{'MAE':>9}{'RMSE':>9}{'F1':>9}")
         for name, scores in {"Before": result.before, "After": result.after}.items():
             click.echo(f"{name:8}{scores['mae']:9.1f}{scores['rmse']:9.1f}{scores['f1']:9.3f}")
-        if result.after["mae"] > result.before["mae"] and not (
-            result.after["f1"] > result.before["f1"]
-        ):
-            click.echo("The new model is worse on these scans than the one it is compared with.")
+    if result.is_worse and not force:
+        raise click.ClickException(
+            "The new model is clearly worse than the one it is compared with, so it was not "
+            "written. Check the labels, or add --force."
+        )
+    save_model(result.model, output)
     click.echo(f"Wrote {output}")

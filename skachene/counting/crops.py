@@ -61,7 +61,7 @@ class Cropper:
     multiple: int = 8
 
     def crop(self, example: Example, rng: np.random.Generator) -> np.ndarray:
-        """The channels, target and mask of one random crop, padded with zeros."""
+        """The channels, targets and mask of one random crop, padded with zeros."""
         height, width = example.mask.shape
         for _ in range(_ATTEMPTS):
             top = self._start(rng, height, self.size[0])
@@ -76,9 +76,11 @@ class Cropper:
             )
             if example.mask[rows, columns].any():
                 break
-        crop = np.zeros((len(self.names) + 2, *self.size), dtype=np.float32)
-        crop[:-2, :h, :w] = example.channels[:, rows, columns]
-        crop[-2:, :h, :w] = example.target[rows, columns], example.mask[rows, columns]
+        n, targets = len(self.names), example.target.reshape(-1, height, width)
+        crop = np.zeros((n + len(targets) + 1, *self.size), dtype=np.float32)
+        crop[:n, :h, :w] = example.channels[:, rows, columns]
+        crop[n:-1, :h, :w] = targets[:, rows, columns]
+        crop[-1, :h, :w] = example.mask[rows, columns]
         cuts = top > 0, top + h < height, example.wrap or left > 0, example.wrap or left + w < width
         margin = min(_CUT_MARGIN * self.density, h // 8, w // 8)
         above, below, before, after = (margin * cut for cut in cuts)

@@ -15,7 +15,10 @@ _SAME_PEAK = 1.25  # Multiples of σ within which two views' peaks are one.
 
 @dataclass(frozen=True)
 class Decoder:
-    """Finds objects in a heat map from 0 to 1. `GNetCounter` describes the fields."""
+    """Finds objects in a network's images, which run from 0 to 1: heat, and perhaps skin.
+
+    `GNetCounter` describes the fields.
+    """
 
     sigma: float
     decoding: str = "peaks"
@@ -32,13 +35,13 @@ class Decoder:
 
     def candidates(self, surface: SurfaceMap, response: np.ndarray, least: float) -> Candidates:
         """Everything that a threshold of ``least`` or more might keep."""
-        response = response * surface.valid
+        response, *skin = response * surface.valid
         if self.decoding == "components":
             pixels = blob_centers(response > least, surface.wrap)
         else:
             pixels, _ = find_peaks(surface, response, least / 2, self.sigma)
             pixels = pixels[border_distance(surface, pixels) >= self.inset]
-        return merge_views(surface, response, pixels, _SAME_PEAK * self.sigma)
+        return merge_views(surface, response, pixels, _SAME_PEAK * self.sigma, *skin)
 
 
 def decode_density(surface: SurfaceMap, density: np.ndarray) -> Detection:

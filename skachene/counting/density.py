@@ -30,7 +30,7 @@ class DensityCounter(LearnedCounter):
     architecture : {"compact", "csrnet", "can"}, default="compact"
         A small U-Net with a full-resolution output, or the paper's two baselines, whose output is
         at 1/8 and which have their authors' size at ``width=64``.
-    width : int, default=24
+    width : int, default=32
         The channels of the first layer.
     module : torch.nn.Module, class or instance, optional
         As for `GNetCounter`, but its output is 100 times the density, and may be 2, 4, 8 or 16
@@ -44,9 +44,9 @@ class DensityCounter(LearnedCounter):
         ImageNet weights for the VGG-16 front end of ``"csrnet"`` and ``"can"``: a file, or a
         Hugging Face name such as ``"timm/vgg16.tv_in1k"``, which needs the ``hub`` extra.
     crop_size, batch_size, max_epochs, max_time, learning_rate, schedule, patience
-        As for `GNetCounter`.
+        As for `GNetCounter`, with 80 epochs of 8 crops of 80 pixels, and no early stop.
     validation_fraction, augment, callbacks, warm_start, device, random_state, verbose
-        As for `GNetCounter`.
+        As for `GNetCounter`, with no sample held out.
 
     Attributes
     ----------
@@ -61,15 +61,18 @@ class DensityCounter(LearnedCounter):
     sigma: float | str = 2.0
     calibrate: bool = True
     front_end: str | os.PathLike[str] | None = None
-    max_epochs: int = 50
-    patience: int | None = 25
-    validation_fraction: float = 0.1
+    width: int = 32
+    crop_size: int | None = 80
+    batch_size: int = 8
+    max_epochs: int = 80
+    patience: int | None = None
+    validation_fraction: float = 0.0
 
     def _detect(self, surface: SurfaceMap) -> Detection:
         return decode_density(surface, self._respond(surface) * self.scale_ + self.offset_)
 
     def _respond(self, surface: SurfaceMap) -> np.ndarray:
-        return self.weights_.apply(surface, self.device) / _GAIN
+        return self.weights_.apply(surface, self.device)[0] / _GAIN
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

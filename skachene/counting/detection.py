@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +10,17 @@ from skachene.counting.labels import Truth, labelled_pixels, scored_points
 from skachene.errors import CountWarning, InputError
 from skachene.keypoints import Keypoints
 from skachene.results.status import Reason, Status
-from skachene.surface import SurfaceMap
+from skachene.surface import SurfaceMap, WholeFruit
 
 LEAST_AGREEMENT = 0.8
 MOST_BORDERLINE = 0.15
+_FEWEST = 10  # Achenes on a scan.
+_LEAST_COVERAGE = 0.95
+_MOST_HIDDEN = 0.09  # Of the total.
+_MOST_ERROR = 0.05  # Of the total: half the width of its interval.
+# Half the 90% interval of the total, for each of `Detection.doubts`. They add as squares. Fitted by
+# `python -m skachene.pretrained.calibration`.
+HALF_WIDTHS = np.array([0.008, 0.3, 0.1, 0.3])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +43,9 @@ class Detection:
         From 0 to 1: how far overlapping views found the same. NaN with one view.
     borderline : float
         The peaks that could have gone either way, as a share of the count.
+    skin : ndarray of shape (H, W), or None
+        From 0 to 1: how surely each pixel shows skin on which achenes can be told, if the counter
+        has learnt that.
     """
 
     surface: SurfaceMap
@@ -44,24 +55,68 @@ class Detection:
     response: np.ndarray = field(repr=False)
     agreement: float = np.nan
     borderline: float = 0.0
+    skin: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
         """The sample's path, or its place in the list."""
         return self.surface.name
 
+    @cached_property
+    def readable(self) -> np.ndarray:
+        """The ``(H, W)`` mask of pixels that show skin on which achenes can be told."""
+        return self.surface.valid if self.skin is None else self.skin > 0.5
+
+    @cached_property
+    def whole(self) -> WholeFruit | None:
+        """What this says of the whole fruit. None for an image, a stack or a band."""
+        return self.surface.geometry.whole_fruit(self.readable, self.points, self.count)
+
     @property
     def coverage(self) -> float:
-        """The share of the surface that was seen."""
-        return self.surface.coverage
+        """The share of the skin on which achenes could be told."""
+        if self.whole:
+            return self.whole.coverage
+        return self.surface.coverage * float(self.readable.sum() / max(self.surface.valid.sum(), 1))
+
+    @property
+    def doubts(self) -> np.ndarray:
+        """Achenes that were counted, that were borderline, on unsure skin, and hidden."""
+        unsure = 0.0
+        if self.skin is not None and self.points is not None:
+            unsure = (1 - self.surface.lookup(self.skin, self.surface.to_pixels(self.points))).sum()
+        hidden = self.whole.hidden if self.whole else np.nan
+        return np.array([self.count, self.borderline * self.count, unsure, hidden])
+
+    @cached_property
+    def total(self) -> tuple[float, float, float]:
+        """The estimate for the whole fruit, and the ends of its 90% interval. NaN without one."""
+        errors = HALF_WIDTHS * self.doubts
+        total, error = self.count + self.doubts[-1], np.linalg.norm(errors)
+        least = self.count - np.linalg.norm(errors[:-1])  # Hidden achenes only add.
+        low, high = np.round([np.maximum(total - error, max(least, 0)), total + error]).tolist()
+        return float(np.round(total)), low, high
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
         """The reasons to doubt the count. Each is text, and has a ``code`` to test in programs."""
         reasons = [Reason.parse(concern) for concern in self.surface.concerns]
+        if self.whole:  # It knows better than the map whether a hole is only the calyx's.
+            reasons = [reason for reason in reasons if reason.code != "low_coverage"]
+        if self.surface.geometry.ndim == 3 and self.count < _FEWEST:
+            return (*reasons, Reason("no_achenes"))
+        total, low, high = self.total
+        is_open = self.surface.coverage < (1 + self.coverage) / 2
+        missing = None
+        if self.coverage < _LEAST_COVERAGE and (self.whole or self.skin is not None):
+            missing = Reason("low_coverage" if is_open else "unreadable", self.coverage)
+        elif total - self.count > _MOST_HIDDEN * total:
+            missing = Reason("hidden", 1 - self.count / total)
+        reasons += [missing] if missing else []
         if self.agreement < LEAST_AGREEMENT:
             reasons.append(Reason("disagreement", self.agreement))
-        if self.borderline > MOST_BORDERLINE:
+        is_vague = not missing and high - low > 2 * _MOST_ERROR * total
+        if self.borderline > MOST_BORDERLINE or is_vague:
             reasons.append(Reason("faint"))
         return tuple(reasons)
 
@@ -69,6 +124,12 @@ class Detection:
     def status(self) -> str:
         """``"ok"``, or ``"check: "`` and the reasons to doubt the count."""
         return str(Status.of_count(self.reasons))
+
+    def count_readable(self) -> float:
+        """The count on the skin that is `readable`."""
+        if self.skin is None or self.points is None:
+            return self.count
+        return int(self.surface.lookup(self.readable, self.surface.to_pixels(self.points)).sum())
 
     def count_within(self, keypoints: Keypoints) -> float:
         """The count in the region that ``keypoints`` cover."""

@@ -11,7 +11,7 @@ from skachene.counting.decoding import Decoder
 from skachene.counting.detection import Detection
 from skachene.counting.labels import Labelled
 from skachene.counting.learned import LearnedCounter
-from skachene.counting.targets import gaussian_map, pixels_in_all_views
+from skachene.counting.targets import gaussian_map, pixels_in_all_views, skin_map
 from skachene.estimators.parameters import check_choice, check_flags, check_number
 from skachene.surface import SurfaceMap
 
@@ -55,6 +55,11 @@ class GNetCounter(LearnedCounter):
         Faint peaks count only on a sample with at least this many clear ones, since a skin with no
         clear achene has no faint ones either. ``fit`` drops the rule if more than a tenth of the
         validation samples with keypoints fall short of it.
+    skin : bool, default=False
+        Also learn where objects can be told: not on a calyx, holder, lid or filled hole, and not
+        where blur or noise defeats the network. Coverage, density and the total then count only
+        that skin. It needs no more labels, but it needs such flaws among the samples. A ``module``
+        then draws two images.
     crop_size : int or None, default=64
         Train on square crops, 50 batches an epoch, or on whole maps, each once an epoch.
     batch_size : int, default=16
@@ -115,6 +120,7 @@ class GNetCounter(LearnedCounter):
     decoding: str = "peaks"
     threshold: float | str = "auto"
     quorum: int = 0
+    skin: bool = False
 
     def _detect(self, surface: SurfaceMap) -> Detection:
         threshold = self.threshold_ if self.threshold == "auto" else float(self.threshold)
@@ -130,13 +136,15 @@ class GNetCounter(LearnedCounter):
         check_choice("architecture", self.architecture, ("compact", "gnet"))
         check_choice("decoder", self.decoder, ("bilinear", "transposed", "dilated"))
         check_choice("decoding", self.decoding, ("peaks", "components"))
-        check_flags(self, "adaptive")
+        check_flags(self, "adaptive", "skin")
         check_number("sigma", self.sigma, 0.5, 100)
         check_number("threshold", self.threshold, 0, 1, also=("auto",))
         check_number("quorum", self.quorum, 0, integer=True)
 
     def _options(self) -> dict[str, Any]:
-        return super()._options() | {"decoder": self.decoder}
+        return (
+            super()._options() | {"decoder": self.decoder} | ({"outputs": 2} if self.skin else {})
+        )
 
     def _prepare(self, network: "Network") -> None:
         network.state_dict()["head.bias"].fill_(_BACKGROUND_LOGIT)
@@ -144,7 +152,8 @@ class GNetCounter(LearnedCounter):
     def _target(self, surface: SurfaceMap, points: np.ndarray) -> np.ndarray:
         # The flank of an achene just beyond the border is drawn, or it would be learnt as a peak.
         pixels = pixels_in_all_views(surface, points, 2 * self.sigma)
-        return gaussian_map(surface, pixels, self.sigma, self.adaptive)
+        heat = gaussian_map(surface, pixels, self.sigma, self.adaptive)
+        return np.array([heat, skin_map(surface, np.asarray(points))]) if self.skin else heat
 
     def _calibrate(self, training: Labelled, validation: Labelled) -> None:
         tune = self.threshold == "auto"

@@ -2,11 +2,18 @@
 
 import math
 
+import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from skachene.counting.peaks import pixel_tree
 from skachene.numerics.jit import kernel
+from skachene.numerics.matching import neighbor_distances
 from skachene.surface import SurfaceMap
+
+_SKIN_STRIDE = 4  # Pixels.
+# Multiples of the local spacing. Gaps up to twice the first are skin, which ends at the second.
+_SKIN_REACH, _SKIN_EDGE = 1.25, 0.5
 
 
 def pixels_in_all_views(surface: SurfaceMap, points: np.ndarray, margin: float = 0) -> np.ndarray:
@@ -47,6 +54,23 @@ def density_map(surface: SurfaceMap, pixels: np.ndarray, sigma: float | str) -> 
     else:
         sigmas = np.full(len(pixels), float(sigma))
     return _stamp(*surface.size, surface.wrap, pixels, np.maximum(sigmas, 0.5), True)
+
+
+def skin_map(surface: SurfaceMap, points: np.ndarray) -> np.ndarray:
+    """1 on the surface over which ``points`` are spread, and 0 on patches that have none."""
+    if len(points) < 4:
+        return np.zeros(surface.size, np.float32)
+    rows, columns = (max(1, side // _SKIN_STRIDE) for side in surface.size)
+    pixels = np.indices((rows, columns)).reshape(2, -1).T + 0.5
+    places = surface.to_points(pixels * np.divide(surface.size, (rows, columns)) - 0.5)
+    spacing = neighbor_distances(points, 3).mean(axis=1)
+    distance, nearest = KDTree(points).query(places)
+    spacing = np.minimum(spacing, 2 * np.median(spacing))[nearest]
+    # A morphological closing, on the sample and not on the map.
+    outside = KDTree(places[distance > _SKIN_REACH * spacing])
+    inside = outside.query(places, distance_upper_bound=spacing.max() or 1)[0]
+    skin = (inside > (_SKIN_REACH - _SKIN_EDGE) * spacing) | (distance < _SKIN_EDGE * spacing)
+    return cv2.resize(skin.reshape(rows, columns).astype(np.float32), surface.size[::-1])
 
 
 @kernel

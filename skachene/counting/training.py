@@ -14,13 +14,12 @@ import torch
 from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler, ProgressBar
 from skorch.helper import predefined_split
-from torch import nn
-from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 from torch.utils.data import Dataset, RandomSampler, TensorDataset, default_collate
 
 from skachene.counting.crops import Cropper, Example
 from skachene.counting.inputs import RGB
+from skachene.counting.losses import MaskedLoss
 from skachene.counting.networks import Network
 from skachene.counting.weights import Weights, choose_device
 
@@ -50,7 +49,7 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Crops(Dataset):
-    """Item ``i`` is a new random crop of example ``i``: its channels, and its target and mask."""
+    """Item ``i`` is a new random crop of example ``i``: its channels, and its targets and mask."""
 
     examples: list[Example]
     cropper: Cropper
@@ -61,27 +60,7 @@ class Crops(Dataset):
 
     def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         crop = np.ascontiguousarray(self.cropper.crop(self.examples[index], self.rng))
-        return crop[:-2], crop[-2:]
-
-
-class MaskedLoss(nn.Module):
-    """Cross-entropy on logits, or squared error, over the pixels whose target is known."""
-
-    def __init__(self, kind: str) -> None:
-        super().__init__()
-        self.kind = kind
-
-    def forward(self, output: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
-        target, mask = truth[:, :1], truth[:, 1:]
-        stride = target.shape[-1] // output.shape[-1]
-        if stride > 1:  # The mean over each block's known pixels, so that no count is lost.
-            target, mask = (functional.avg_pool2d(x, stride) for x in (target * mask, mask))
-            target = target / mask.clamp(min=1e-6)
-        if self.kind == "cross_entropy":
-            loss = functional.binary_cross_entropy_with_logits(output, target, reduction="none")
-        else:
-            loss = (output - target) ** 2
-        return (loss * mask).sum() / mask.sum().clamp(min=1)
+        return crop[: len(self.cropper.names)], crop[len(self.cropper.names) :]
 
 
 class TimeLimit(Callback):

@@ -51,6 +51,11 @@ class Weights:
     def __reduce__(self) -> tuple[Any, ...]:
         return Weights, (self.architecture, self.options, self.names, self.state, self.module)
 
+    @property
+    def outputs(self) -> int:
+        """How many images the network draws."""
+        return self.options.get("outputs", 1)
+
     def build(self) -> "Network":
         """A new module that holds these weights, or random ones if ``state`` is empty."""
         import torch
@@ -62,7 +67,7 @@ class Weights:
             network = ARCHITECTURES[self.architecture](len(self.names), **self.options)
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         else:
-            network = CustomNetwork(len(self.names), self.module)
+            network = CustomNetwork(len(self.names), self.module, self.outputs)
         if self.state:
             network.load_state_dict({k: torch.tensor(v) for k, v in self.state.items()})
         return network
@@ -90,7 +95,7 @@ class Weights:
         return network.requires_grad_(False)
 
     def apply(self, surface: SurfaceMap, device: str, tile: int = TILE) -> np.ndarray:
-        """The network's ``(H, W)`` output. A coarser one is repeated over the pixels it covers."""
+        """The network's ``(outputs, H, W)`` images. Coarser ones are enlarged."""
         import torch
 
         device = choose_device(device)
@@ -103,21 +108,20 @@ class Weights:
         extra = [(0, -n % network.multiple) for n in padded.shape[1:]]
         if any(after for _, after in extra):
             padded = np.pad(padded, [(0, 0), *extra])
-        out: np.ndarray = np.empty(padded.shape[1:], dtype=np.float32)
+        out: np.ndarray = np.empty((self.outputs, *padded.shape[1:]), dtype=np.float32)
         # Tiles overlap by all that the network can see, so their joins change nothing.
         halo, tile = network.reach or 0, tile if network.reach else max(out.shape)
-        for top, left in itertools.product(range(0, len(out), tile), range(0, out.shape[1], tile)):
+        for top, left in itertools.product(*(range(0, side, tile) for side in out.shape[1:])):
             row, column = max(0, top - halo), max(0, left - halo)
             window = padded[None, :, row : top + tile + halo, column : left + tile + halo]
             with torch.inference_mode():
                 result = (
-                    network(torch.from_numpy(window).to(device, torch.float32))[0, 0].cpu().numpy()
+                    network(torch.from_numpy(window).to(device, torch.float32))[0].cpu().numpy()
                 )
             if (stride := window.shape[-1] // result.shape[-1]) > 1:
-                result = result.repeat(stride, 0).repeat(stride, 1)
-            out[top : top + tile, left : left + tile] = result[top - row :, left - column :][
-                :tile, :tile
-            ]
+                result = result.repeat(stride, 1).repeat(stride, 2)
+            own = result[:, top - row :, left - column :]
+            out[:, top : top + tile, left : left + tile] = own[:, :tile, :tile]
         if not np.isfinite(out).all():
             raise InputError(f"{surface.name}: the network's output holds NaN or infinite values.")
-        return out[:height, seam : seam + width]
+        return out[:, :height, seam : seam + width]

@@ -1,12 +1,18 @@
 """Simulated strawberry scans with known achenes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import trimesh
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import pdist
 from sklearn.utils import check_random_state
 
 from skachene.datasets.fruit.assembly import build
+from skachene.datasets.fruit.flaws import FLAWS
 from skachene.datasets.fruit.parts import Part
 from skachene.datasets.fruit.randomness import RandomGenerator
+from skachene.datasets.fruit.shape import Shape, unit_sphere
 from skachene.estimators.parameters import check_choice, check_number
 from skachene.keypoints import KeypointList
 
@@ -15,9 +21,35 @@ Geometry = trimesh.Trimesh | trimesh.PointCloud
 # Thousands of faces. Things that are not strawberries are seldom scanned finely.
 _FACES = {
     "clean": [150],
+    "irregular": [100, 150, 150, 200],
     "wild": [25, 50, 50, 80, 80, 80, 80, 80, 130, 130, 130, 300],
     "bare": [10, 16, 25, 50, 80, 130],
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Strawberry:
+    """A simulated scan, and the truth about its fruit, in the scan's coordinates and units.
+
+    Attributes
+    ----------
+    scan : trimesh.Trimesh or trimesh.PointCloud
+    points : ndarray of shape (n, 3)
+        The achenes that are on the scan.
+    total : int
+        The whole fruit's achenes, with those that are hidden or cut off.
+    axis : ndarray of shape (3,)
+        The unit vector towards the tip.
+    length, width, thickness : float
+    """
+
+    scan: Geometry
+    points: np.ndarray
+    total: int
+    axis: np.ndarray
+    length: float
+    width: float
+    thickness: float
 
 
 def make_strawberries(
@@ -33,12 +65,13 @@ def make_strawberries(
     Parameters
     ----------
     n_samples : int, default=1
-    kind : {"clean", "wild", "bare"}, default="clean"
+    kind : {"clean", "irregular", "wild", "bare"}, default="clean"
         ``"clean"`` is the paper's setting: a fine, colourless mesh in millimetres of an upright
-        fruit whose calyx was cut off, with bruises and paint droplets. ``"wild"`` is a scan as it
-        comes: any pose and units, a mesh or a point cloud, fine or blurred and noisy, with or
-        without colour, leaves, a holder, holes and separate seeds. ``"bare"`` is a wild scan of
-        something with no achenes.
+        fruit whose calyx was cut off, with bruises and paint droplets. ``"irregular"`` is as fine a
+        mesh, in any pose, of a fruit that may be pointed, long, flat or a wedge, with disordered
+        rows and faint achenes. ``"wild"`` is a scan as it comes: any pose and units, a mesh or a
+        point cloud, fine or blurred and noisy, with or without colour, leaves, a holder, holes and
+        separate seeds. ``"bare"`` is a wild scan of something with no achenes.
     n_faces : int, optional
         About how many faces the body has. By default 150,000 when clean, else 10,000 to 300,000.
     n_achenes : int, optional
@@ -61,28 +94,68 @@ def make_strawberries(
     3
     """
     check_number("n_samples", n_samples, 1, integer=True)
+    seeds = check_random_state(random_state).randint(2**31, size=n_samples)
+    fruit = [simulate_strawberry(s, kind, n_faces=n_faces, n_achenes=n_achenes) for s in seeds]
+    return [one.scan for one in fruit], KeypointList(one.points for one in fruit)
+
+
+def simulate_strawberry(
+    seed: int,
+    kind: str = "clean",
+    *,
+    flaw: str | None = None,
+    strength: float = 0.5,
+    n_faces: int | None = None,
+    n_achenes: int | None = None,
+) -> Strawberry:
+    """Simulate one scan, perhaps a flawed one, and return all that is true of it.
+
+    Parameters
+    ----------
+    seed : int
+    kind, n_faces, n_achenes
+        As for `make_strawberries`.
+    flaw : {"cap", "fill", "holder", "hole", "smooth", "noise", "hollow"}, optional
+        A part cut off and capped, filled in smoothly, fused with a holder, or missing; smoothing or
+        noise; an inner wall.
+    strength : float, default=0.5
+        The flaw's, from 0 to 1.
+    """
     check_choice("kind", kind, _FACES)
+    check_choice("flaw", flaw, (None, *FLAWS))
+    check_number("strength", strength, 0, 1)
     check_number("n_faces", n_faces, 200, integer=True, also=(None,))
     check_number("n_achenes", n_achenes, 20, 2000, integer=True, also=(None,))
-    scans: list[Geometry] = []
-    keypoints = KeypointList()
-    for seed in check_random_state(random_state).randint(2**31, size=n_samples):
-        rng = RandomGenerator(np.random.PCG64(seed))
-        clean = kind == "clean"
-        faces = rng.choice(_FACES[kind]) * 1000
-        count = int(rng.triangular(*((150, 380, 700) if clean else (50, 500, 900))))
-        cloud = not clean and rng.maybe(0.3)
-        colored = not clean and rng.maybe(0.7)
-        mesh, truth = build(rng, kind, n_faces or int(faces), n_achenes or count, cloud, colored)
-        if clean:
-            pose, offset = np.eye(3) * rng.uniform(16, 22), np.zeros(3)
-            scans.append(trimesh.Trimesh(mesh.vertices @ pose, mesh.faces, process=False))
-        else:
-            pose = rng.rotation() * (scale := rng.log_uniform(0.01, 100))
-            offset = rng.normal(size=3) * 5 * scale
-            scans.append(_as_it_comes(rng, mesh, mesh.vertices @ pose + offset, cloud, colored))
-        keypoints.append(truth @ pose + offset)
-    return scans, keypoints
+    rng = RandomGenerator(np.random.PCG64(seed))
+    wild = kind in ("wild", "bare")
+    faces = rng.choice(_FACES[kind]) * 1000
+    count = int(rng.triangular(*((50, 500, 900) if wild else (150, 380, 700))))
+    cloud = wild and rng.maybe(0.3)
+    colored = kind != "clean" and rng.maybe(0.7 if wild else 0.4)
+    fruit = build(rng, kind, n_faces or int(faces), n_achenes or count, cloud, colored)
+    if kind == "clean":
+        scale, rotation, offset = rng.uniform(16, 22), np.eye(3), np.zeros(3)
+    else:
+        rotation, scale = rng.rotation(), rng.log_uniform(0.01, 100)
+        offset = rng.normal(size=3) * 5 * scale
+    mesh, shows = fruit.mesh, fruit.shows
+    if flaw and len(shows):
+        mesh, kept = FLAWS[flaw](rng, mesh, fruit.achenes, strength)
+        shows = shows & kept
+    pose = rotation * scale
+    scan = _as_it_comes(rng, mesh, mesh.vertices @ pose + offset, cloud, colored)
+    sizes = _measure(fruit.shape) * scale
+    return Strawberry(scan, fruit.achenes[shows] @ pose + offset, len(shows), -rotation[2], *sizes)
+
+
+def _measure(shape: Shape) -> np.ndarray:
+    """The extent along the axis, the greatest across it, and that across both."""
+    points = shape(unit_sphere(40)[0])
+    outline = points[ConvexHull(points[:, :2]).vertices, :2]
+    widest = pdist(outline).argmax()
+    x, y = np.subtract(*outline[np.transpose(np.triu_indices(len(outline), 1))[widest]])
+    width = np.hypot(x, y)
+    return np.array([np.ptp(points[:, 2]), width, np.ptp(outline @ [-y, x]) / width])
 
 
 def _as_it_comes(

@@ -36,7 +36,7 @@ def as_labels(y: Any, n_samples: int) -> list[Any]:
 def sample_name(sample: Any, index: int) -> str:
     """Name a sample for messages: its path, its own name, or its place in the list."""
     if isinstance(sample, str | os.PathLike):
-        return os.fspath(sample)
+        return str(sample) if hasattr(sample, "fruit") else os.fspath(sample)
     name = getattr(sample, "name", None)
     return name if name and isinstance(name, str) else f"sample {index}"
 

@@ -9,6 +9,7 @@ from .labels.pairing import load_labels as load_labels
 from .labels.read import read_labels as read_labels
 from .labels.read import read_points as read_points
 from .labels.write import write_points as write_points
+from .scan import FruitPath as FruitPath
 from .scan import Scan as Scan
 from .scan.find import find_scans as find_scans
 from .scan.find import name_scans as name_scans

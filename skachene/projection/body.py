@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from skachene.projection.harmonics import DEGREE, DEGREES, basis, even_directions, robust_fit
-from skachene.projection.spheres import find_ball
 
 _DIRECTIONS = even_directions(600)
 _RINGS, _SPOKES = 20, 40
@@ -75,29 +74,6 @@ def polar(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return offsets / radii[:, None], radii
 
 
-def find_body(points: np.ndarray) -> tuple[Body, bool]:
-    """Fit the main body among shuffled points, and say whether there is another like it."""
-    body = _recenter(points, points.mean(axis=0))
-    probe = points[:1500]
-    if (
-        body.enclosed > 0.5
-        and body.is_spheroid()
-        and np.mean(np.abs(body.elevation(probe)) > 0.15) < 0.05
-    ):
-        return body, False
-    if body.enclosed < 0.9 or not body.is_spheroid():
-        found = _find_in_clutter(points)
-        if found is not None and _fruit_score(found) > _fruit_score(body):
-            body = found
-    other = _find_in_clutter(points[body.elevation(points) > 0.1])
-    if other is None or not other.is_spheroid() or body.elevation(other.center[None])[0] < 0:
-        return body, False
-    body, other = sorted([body, other], key=_fruit_score, reverse=True)
-    # A conical holder passes for half of a small fruit.
-    least_size = 0.3 if other.enclosed > 0.7 else 0.6 if other.enclosed > 0.4 else np.inf
-    return body, other.size > least_size * body.size
-
-
 def fit_body(points: np.ndarray, center: np.ndarray, degree: int = DEGREE) -> Body:
     """Fit a shell about ``center`` to the innermost point in each direction."""
     directions, radii = polar(points - center)
@@ -122,7 +98,7 @@ def fit_body(points: np.ndarray, center: np.ndarray, degree: int = DEGREE) -> Bo
     return Body(center, axes, coefficients, on_shell.sum() / nearest.size)
 
 
-def _recenter(points: np.ndarray, center: np.ndarray) -> Body:
+def recenter(points: np.ndarray, center: np.ndarray) -> Body:
     """Move the centre to that of the shell about it, until it stays there."""
     for _ in range(6):
         rough = fit_body(points[:6000], center, degree=4)
@@ -130,15 +106,3 @@ def _recenter(points: np.ndarray, center: np.ndarray) -> Body:
         if np.linalg.norm(center - rough.center) < 0.02 * rough.size:
             break
     return fit_body(points, center)
-
-
-def _find_in_clutter(points: np.ndarray) -> Body | None:
-    ball = find_ball(points)
-    if ball is None:
-        return None
-    center, radius = ball
-    return _recenter(points[polar(points - center)[1] < 2.5 * radius], center)
-
-
-def _fruit_score(body: Body) -> float:
-    return body.enclosed**4 * body.size * (1.0 if body.is_spheroid() else 0.1)

@@ -14,8 +14,10 @@ import numpy as np
 import xxhash
 
 from skachene import __version__
+from skachene.errors import InputError
 from skachene.io.files.atomic import atomic_path
 from skachene.io.scan import Scan
+from skachene.projection.trays import split_scan
 from skachene.projection.unrolling import project_scan
 from skachene.surface import SurfaceMap
 
@@ -38,6 +40,14 @@ def project_cached(
     return replace(surface, name=scan.name)
 
 
+def pick_fruit(scan: Scan, number: int) -> Scan:
+    """One of `split_scan`'s results. The last scan's are kept, for its other fruit."""
+    fruit = _split_once(scan)
+    if not 1 <= number <= len(fruit):
+        raise InputError(f"{scan.name}: there is no such fruit, since the file holds {len(fruit)}.")
+    return replace(fruit[number - 1], name=scan.name)
+
+
 def fingerprint(scan: Scan, settings: Any) -> str:
     """A key that changes with the scan's content, the settings and the release."""
     spans = [(texture.start, texture.stop) for texture in scan.textures]
@@ -48,6 +58,11 @@ def fingerprint(scan: Scan, settings: Any) -> str:
         if array is not None:
             digest.update(np.ascontiguousarray(array).ravel().data)
     return digest.hexdigest()
+
+
+_split_once = cachetools.cached(
+    cachetools.LRUCache(1), key=lambda scan: fingerprint(scan, None), lock=threading.Lock()
+)(split_scan)
 
 
 @cachetools.cached(_memory, key=lambda key, compute: key, lock=threading.Lock())

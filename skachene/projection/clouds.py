@@ -74,8 +74,9 @@ def _inner_layer(
 
 def _spacing(counts: np.ndarray, grid: Grid) -> tuple[float, np.ndarray]:
     """The usual distance between points, in pixels, and the pixels that are not in a hole."""
-    density = grid.blur(counts[None].astype(np.float32), 4, sloped=False)[0]
-    usual = np.median(density[::4, ::4][density[::4, ::4] > 0.1 * density.mean()].tolist() or [0])
+    # From the share of pixels that hold any point, so that repeated points count once.
+    filled = grid.blur((counts[None] > 0).astype(np.float32), 4, sloped=False)[0, ::4, ::4]
+    usual = -np.log(1.001 - np.median(filled[filled > 0.1 * filled.mean()].tolist() or [0]))
     spacing = min(float(max(usual, 1e-6) ** -0.5), grid.columns / 36)
     reach = max(2.2 * spacing, np.radians(1.5) / grid.step)
     pad = int(reach) + 1

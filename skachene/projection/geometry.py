@@ -7,7 +7,8 @@ from scipy import ndimage
 
 from skachene.projection.body import Body, polar
 from skachene.projection.grid import Grid
-from skachene.surface import Geometry
+from skachene.projection.whole import complete_shell, estimate_whole
+from skachene.surface import Geometry, WholeFruit
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class SphericalGeometry(Geometry):
     radius : ndarray of shape (H, W)
         In the scan's units. Where nothing was seen, the body's shell stands in.
     axis : ndarray of shape (3,)
-        The unit vector from the centre towards the tip.
+        The unit vector from the centre towards the tip, going by the shell alone.
     """
 
     grid: Grid
@@ -71,6 +72,13 @@ class SphericalGeometry(Geometry):
         near = [np.abs(radii / self._radius_at(view) - 1) < 0.04 for view in views]
         unmapped = np.isnan(views[..., 0]).all(axis=0)
         return ~np.where(unmapped, np.abs(self.body.elevation(points)) < 0.2, np.any(near, axis=0))
+
+    def whole_fruit(
+        self, readable: np.ndarray, points: np.ndarray | None, count: float
+    ) -> WholeFruit | None:
+        if self.n_views == 1:  # A band says nothing of the rest.
+            return None
+        return estimate_whole(complete_shell(self, self.body, readable, points), count)
 
     def _radius_at(self, pixels: np.ndarray) -> np.ndarray:
         first = self.grid.view_of(pixels) * self.grid.rows

@@ -7,8 +7,9 @@ from typing import Any
 
 from skachene.estimators.base import SampleTransformer
 from skachene.estimators.parameters import check_choice, check_number
+from skachene.io.scan import FruitPath
 from skachene.io.scan.read import read_scan
-from skachene.projection.cache import project_cached
+from skachene.projection.cache import pick_fruit, project_cached
 from skachene.projection.channels import GROUPS
 from skachene.surface import SurfaceMap
 
@@ -18,7 +19,7 @@ class SphericalProjector(SampleTransformer):
     """Unroll each 3D scan into a surface map, by casting rays from the fruit's centre.
 
     Samples are paths, trimesh objects or `Scan` objects, meshes or point clouds, in any pose and
-    any units.
+    any units. Of several fruit it takes the largest: `split_fruit` gives each.
 
     Parameters
     ----------
@@ -77,4 +78,7 @@ class SphericalProjector(SampleTransformer):
             "channels": tuple(self.channels),
             "center": self.center,
         }
-        return project_cached(read_scan(sample, name=name), self.cache, settings)
+        scan = read_scan(sample, name=name)
+        if isinstance(sample, FruitPath):
+            scan = pick_fruit(scan, sample.fruit)
+        return project_cached(scan, self.cache, settings)

@@ -33,16 +33,16 @@ def surface_centroid(scan: Scan) -> np.ndarray:
     return weights @ scan.vertices / weights.sum()
 
 
-def sample_surface(scan: Scan) -> np.ndarray:
+def sample_surface(scan: Scan, count: int = _SAMPLES) -> np.ndarray:
     """Points on the scan, in random order, which move with it when it is moved or scaled."""
     rng = np.random.default_rng(0)
     if not len(scan.faces):
         n = len(scan.vertices)
-        return scan.vertices[rng.choice(n, min(n, _SAMPLES), replace=False)]
+        return scan.vertices[rng.choice(n, min(n, count), replace=False)]
     # Half by area and half by face: neither a table of two huge faces nor a dense crumb can
     # take every sample.
     areas = face_areas(scan.vertices, scan.faces)
     weights = np.cumsum(areas + areas.mean())
-    chosen = np.searchsorted(weights, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * weights[-1])
+    chosen = np.searchsorted(weights, (np.arange(count) + 0.5) / count * weights[-1])
     corners = scan.vertices.take(scan.faces[rng.permutation(chosen)], axis=0)
-    return np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), _SAMPLES), corners)
+    return np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), count), corners)

@@ -1,4 +1,6 @@
-"""Finding a ball-like object among clutter, by consensus of surface normals."""
+"""Finding ball-like objects among clutter."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,6 +10,7 @@ from skachene.projection.harmonics import even_directions
 _POINTS = 3000
 _PAIRS = 20_000
 _CANDIDATES = 96
+_SEEDS, _PATCH = 2500, 48  # Patches of points that spheres are fitted to, and their size.
 _SECTORS = even_directions(48).astype(np.float32)
 
 
@@ -23,6 +26,27 @@ def find_ball(points: np.ndarray) -> tuple[np.ndarray, float] | None:
         return None
     best = int(np.argmax(scores))
     return centers[best], float(radii[best])
+
+
+def local_spheres(points: np.ndarray) -> Iterable[tuple[int, np.ndarray, float]]:
+    """Shuffled points that lie on part of a sphere, roundest first, with those spheres."""
+    if len(points) < 2 * _PATCH:
+        return []
+    seeds = points[: min(_SEEDS, len(points) // 4)]
+    distances, neighbors = KDTree(points).query(seeds, _PATCH)
+    spans = distances[:, -1] + 1e-300
+    patches = (points[neighbors] - seeds[:, None]) / spans[:, None, None]
+    # |p|² = 2 c·p + k is linear in the centre c.
+    design = np.dstack([2 * patches, np.ones(neighbors.shape)])
+    normal = design.transpose(0, 2, 1) @ design + 1e-6 * np.eye(4)
+    squares = np.square(patches).sum(axis=2, keepdims=True)
+    centers = np.linalg.solve(normal, design.transpose(0, 2, 1) @ squares)[:, :3, 0]
+    reach = np.linalg.norm(patches - centers[:, None], axis=2)
+    radii = reach.mean(axis=1)
+    misfit = reach.std(axis=1) * radii  # Over the patch's own bulge.
+    good = np.flatnonzero((radii > 0.5) & (radii < 2.5) & (misfit < 0.08))
+    good = good[np.argsort(misfit[good])]
+    return zip(good, (seeds + centers * spans[:, None])[good], (radii * spans)[good], strict=True)
 
 
 def _normals(points: np.ndarray) -> np.ndarray:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skachene.errors import InputError
 from skachene.io.scan import Scan
-from skachene.projection.body import find_body, fit_body
+from skachene.projection.body import fit_body
 from skachene.projection.channels import GROUPS
 from skachene.projection.clouds import cloud_skin
 from skachene.projection.geometry import SphericalGeometry
 from skachene.projection.grid import Grid
 from skachene.projection.meshes import mesh_skin
-from skachene.projection.sampling import sample_surface, surface_centroid
+from skachene.projection.sampling import surface_centroid
 from skachene.projection.skin import Skin
+from skachene.projection.trays import find_owners, survey_scan
+from skachene.projection.walls import without_inner_wall
 from skachene.results.status import Reason
 from skachene.surface import SurfaceMap
 
@@ -30,11 +31,14 @@ def project_scan(
     center: str,
 ) -> SurfaceMap:
     """Project a scan. `SphericalProjector` describes the parameters."""
-    samples = sample_surface(scan)
-    extent = np.linalg.eigvalsh(np.cov(samples.T)) if len(samples) > 3 else np.zeros(3)
-    if not extent[0] > 1e-12 * extent[2] or np.ptp(samples, axis=0).max() == 0:
-        raise InputError(f"{scan.name}: the scan is flat or a single point, so it has no surface.")
-    body, accompanied = find_body(samples)
+    samples, (body, *others) = survey_scan(scan)
+    if others:
+        scan = scan.select(np.flatnonzero(find_owners(scan, [body, *others]) == 0))
+        samples, (body, *_) = survey_scan(scan)
+    if (outer := without_inner_wall(scan, body)) is not None:
+        outer_samples, (outer_body, *_) = survey_scan(outer)
+        if outer_body.is_spheroid():  # Or else it is a box around the fruit.
+            scan, samples, body = outer, outer_samples, outer_body
     axis_frame = body.upright_frame()
     spheroid = body.is_spheroid()
     if center == "centroid":
@@ -59,7 +63,7 @@ def project_scan(
     areas = angles * stacked(shell)[tuple(pixels.T)] ** 2
     coverage = float(areas[valid[tuple(pixels.T)]].sum() / areas.sum())
     concerns = {
-        Reason("several_fruit"): accompanied,
+        Reason("several_fruit"): bool(others),
         Reason("not_spheroid"): not spheroid or body.enclosed < max(0.3, 0.7 * coverage),
         Reason("low_coverage", coverage): coverage < LEAST_COVERAGE,
         Reason("coarse"): skin.spacing > COARSEST,

@@ -13,6 +13,10 @@ from skachene.io.files.folders import Paths, walk
 from skachene.io.labels.pairing import NothingPairedError, UnpairedWarning, load_labels
 from skachene.io.labels.read import LABEL_SUFFIXES, read_points
 from skachene.io.labels.write import is_replaceable, points_version, write_points
+from skachene.io.scan import FruitPath
+from skachene.io.scan.find import fruit_name
+
+Fruit = Path | FruitPath
 
 STATE_FOLDER = ".review"
 
@@ -49,19 +53,24 @@ class Corrections:
     def __init__(self, folder: Path, paths: Paths, names: dict[Path, str]) -> None:
         self.folder = folder
         self._paths = paths
-        self._files = {scan: folder / f"{name}.csv" for scan, name in names.items()}
+        self._names = names
+        self._moved: dict[Fruit, Path] = {}
         self._receipts = folder / STATE_FOLDER / "written"
         self._receipts.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
         self._foreign = self._find_other_names()
 
-    def exist(self, scan: Path) -> bool:
+    def exist(self, scan: Fruit) -> bool:
         """Whether any file is named after ``scan``. This reads nothing."""
-        return scan in self._foreign or self._files[scan].exists()
+        return scan in self._foreign or self._file(scan).exists()
 
-    def read(self, scan: Path) -> Labels:
+    def read(self, scan: Fruit) -> Labels:
         """The labels of ``scan``, as they are now."""
-        content, file = file_version(scan), self._files[scan]
+        content, file = file_version(Path(scan)), self._file(scan)
+        if isinstance(scan, FruitPath) and self.exist(scan.path):
+            return Labels(
+                content, obstacle=_in_the_way("Its scan has one label file for all fruit")
+            )
         if not file.exists():
             if scan not in self._foreign:
                 return Labels(content)
@@ -81,13 +90,16 @@ class Corrections:
         shown = points if points.shape[1] == 3 else self._foreign.get(scan)
         return Labels(content, shown, version, _in_the_way(where))
 
-    def write(self, scan: Path, points: np.ndarray, content: str, version: str | None) -> str:
+    def write(self, scan: Fruit, points: np.ndarray, content: str, version: str | None) -> str:
         """Save points that were edited from ``Labels(content, ..., version)``.
 
         Returns the new version. If it raises, the label file is as it was.
         """
         with self._lock:
-            if scan in self._foreign:  # The user may have moved the file away by now.
+            if {
+                scan,
+                Path(scan),
+            } & self._foreign.keys():  # The user may have moved the file away by now.
                 self._foreign = self._find_other_names()
             labels = self.read(scan)
             if labels.scan != content:
@@ -100,14 +112,17 @@ class Corrections:
             # The receipt comes first, so that a kill in between cannot disown the file.
             (self._receipts / new).mkdir(parents=True, exist_ok=True)
             (self._receipts / new / content).touch()
-            write_points(self._files[scan], points)
+            write_points(self._file(scan), points)
             return new
 
-    def _find_other_names(self) -> dict[Path, np.ndarray]:
+    def _file(self, scan: Fruit) -> Path:
+        return self._moved.get(scan) or self.folder / f"{fruit_name(self._names, scan)}.csv"
+
+    def _find_other_names(self) -> dict[Fruit, np.ndarray]:
         """The labels that training would take from files that the page did not write."""
         files = {file: file_version(file) for file in walk(self.folder, LABEL_SUFFIXES)}
         ours = {file for file, version in files.items() if (self._receipts / version).exists()}
-        if files.keys() <= ours & set(self._files.values()):
+        if files.keys() <= ours & set(map(self._file, self._names)):
             return {}
         try:
             with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
@@ -117,10 +132,10 @@ class Corrections:
         by_version = {files[file]: file for file in ours}
         foreign = {}
         for scan, points in zip(scans, keypoints, strict=True):
-            if scan not in self._files or self._files[scan] in ours:
+            if self._file(scan) in ours:
                 continue
             if file := by_version.get(points_version(points)):
-                self._files[scan] = file  # From a review that started in another folder.
+                self._moved[scan] = file  # From a review that started in another folder.
             else:
                 foreign[scan] = points
         return foreign

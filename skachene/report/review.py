@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import math
 import os
 import threading
@@ -19,12 +20,14 @@ from skachene.batch.job import Job
 from skachene.errors import InputError
 from skachene.io.files.checksums import file_version
 from skachene.io.files.folders import Paths
-from skachene.io.scan.find import name_scans
-from skachene.report.corrections import STATE_FOLDER, Corrections, Labels
+from skachene.io.scan import FruitPath
+from skachene.io.scan.find import fruit_name, name_scans
+from skachene.report.corrections import STATE_FOLDER, Corrections, Fruit, Labels
 from skachene.report.counts import Counts
 from skachene.report.scene import describe_fruit
 from skachene.results.record import HEADER, Record, file_cell, format_rows
 from skachene.results.status import Status
+from skachene.splitting import detect_each_fruit
 from skachene.traits import correct_record
 
 Row = dict[str, Any]  # What the page shows of a record.
@@ -68,12 +71,12 @@ class Review:
         counts: str | os.PathLike[str] | None = None,
     ) -> None:
         paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        names = name_scans(paths)
-        self.scans = list(names)
+        self._names = names = name_scans(paths)
+        self.scans: list[Fruit] = []  # A file's further fruit join the end as they are found.
         self.folder = Path(labels).resolve()
         self._model = _open_model(model)
         self._job = Job.create(model, None)
-        self._ids = {os.path.abspath(scan): id for id, scan in enumerate(self.scans)}
+        self._ids = {os.path.abspath(scan): [id] for id, scan in enumerate(names)}
         given, own = Path(counts) if counts else None, self.folder / STATE_FOLDER / "counts.csv"
         self.counts = Counts(self._ids, self._job, given, own)
         self.corrections = Corrections(Path(labels), paths, names)
@@ -84,14 +87,12 @@ class Review:
         # One scan at a time, so that quick paging cannot fill the memory. Python also waits for
         # this thread on exit, where a request's own would abort inside torch.
         self._worker = ThreadPoolExecutor(1)
-        self._opened: set[int] = set()
+        self._opened: set[str] = set()
         self._records: dict[int, Record] = {}
-        self._rows: list[Row] = [
-            {"id": id, "key": _key(self.folder, scan), "file": name, "corrected": None}
-            | dict.fromkeys(_MEASURES)
-            for id, (scan, name) in enumerate(names.items())
-        ]
-        self._changes = list(range(len(self._rows)))
+        self._rows: list[Row] = []
+        self._changes: list[int] = []
+        for scan in names:
+            self._add(scan)
 
     def count(self, *, n_jobs: int | None = None, progress: bool = False) -> None:
         """Fill the table, while the page is being served. A later review starts from these counts.
@@ -107,6 +108,7 @@ class Review:
         finally:
             with self._lock:
                 self._follow_counts(now=True)
+                self._read_corrected()
                 self._is_counting = False
 
     def rows(self, since: int = 0) -> dict[str, Any]:
@@ -142,25 +144,44 @@ class Review:
         """The CSV that ``skachene count`` writes, with corrected points in place of the model's."""
         with self._lock:
             self._follow_counts(now=True)
-            records = [self._records[id] for id in range(len(self.scans))]
-        for id, scan in enumerate(self.scans):
+            ids = [id for ids in self._ids.values() for id in ids]
+            fruit = [(id, self.scans[id], self._records[id]) for id in ids]
+        records = []
+        for id, scan, record in fruit:
             with contextlib.suppress(InputError, OSError):  # Opening the fruit tells why.
                 if self.corrections.exist(scan) and (points := self.labels(id).points) is not None:
-                    job = self.counts.find_job(os.fspath(scan), [records[id]])
+                    job = self.counts.find_job(os.fspath(scan), [record])
                     # Without its job, the row is stale and its units unknown.
-                    record = records[id] if job else _NOT_COUNTED
-                    records[id] = correct_record(record, points, job.units if job else None)
-        named = (replace(r, file=file_cell(s)) for r, s in zip(records, self.scans, strict=True))
-        return HEADER + format_rows(named)
+                    record = record if job else _NOT_COUNTED
+                    record = correct_record(record, points, job.units if job else None)
+            records.append(
+                replace(record, file=file_cell(Path(scan)), fruit=getattr(scan, "fruit", 1))
+            )
+        return HEADER + format_rows(records)
 
     def _open(self, id: int) -> dict[str, Any]:
         gc.collect(1)  # trimesh leaves the last scan's arrays in reference cycles.
-        content, checksum = file_version(self.scans[id]), self._job.checksum(self.scans[id])
-        (detection,) = skachene.detect(self._model, [self.scans[id]])
-        with self._lock:
-            self._opened.add(id)
-            self._show(id, self._job.describe(detection, checksum).record)
-        return describe_fruit(detection) | {"scan": content}
+        scan, path = self.scans[id], os.path.abspath(self.scans[id])
+        content, checksum = file_version(Path(path)), self._job.checksum(path)
+        if isinstance(scan, FruitPath):
+            fruit = skachene.detect(self._model, [scan])
+        else:
+            fruit = detect_each_fruit(self._model, scan, os.fspath(scan))
+            with self._lock:
+                self._opened.add(path)
+                self._show(path, self._job.describe(fruit, path, checksum))
+        return describe_fruit(fruit[0]) | {"scan": content}
+
+    def _add(self, scan: Fruit) -> int:
+        id = len(self.scans)
+        name, key = fruit_name(self._names, scan), _key(self.folder, scan)
+        self._rows.append(
+            {"id": id, "key": key, "file": name, "corrected": None} | dict.fromkeys(_MEASURES)
+        )
+        self._records[id] = _NOT_COUNTED
+        self._changes.append(id)
+        self.scans.append(scan)
+        return id
 
     def _read_corrected(self) -> None:
         for id, scan in enumerate(self.scans):
@@ -173,15 +194,23 @@ class Review:
         start = time.monotonic()
         if now or (self._is_counting and start >= self._next_look):
             records = self.counts.so_far()
-            for scan, id in self._ids.items():
-                if id not in self._opened:
-                    self._show(id, records[scan][0] if scan in records else None)
+            for path in self._ids:
+                if path not in self._opened:
+                    self._show(path, records.get(path, []))
             self._next_look = start + 50 * (time.monotonic() - start)
 
-    def _show(self, id: int, record: Record | None) -> None:
-        self._records[id] = record or _NOT_COUNTED
-        row = record.as_dict() if record else {}
-        self._update(id, {name: row.get(name) for name in _MEASURES})
+    def _show(self, path: str, records: list[Record]) -> None:
+        """Put one file's records in its rows, with a row for each fruit."""
+        ids = self._ids[path]
+        scan = Path(self.scans[ids[0]])
+        if len(records) > len(ids):
+            self.scans[ids[0]] = first = FruitPath(scan, 1)
+            self._update(ids[0], {"file": fruit_name(self._names, first)})
+            ids += [self._add(FruitPath(scan, n + 1)) for n in range(len(ids), len(records))]
+        for id, record in itertools.zip_longest(ids, records):
+            self._records[id] = record or _NOT_COUNTED
+            row = record.as_dict() if record else {}
+            self._update(id, {name: row.get(name) for name in _MEASURES})
 
     def _update(self, id: int, values: Row) -> None:
         row = self._rows[id] | {name: _for_json(value) for name, value in values.items()}
@@ -199,9 +228,10 @@ def _open_model(path: str | os.PathLike[str] | None) -> Any:
     return model.set_params(**{key: False for key in parameters if key.endswith("__cache")})
 
 
-def _key(folder: Path, scan: Path) -> str:
+def _key(folder: Path, scan: Fruit) -> str:
     """What the browser keeps a fruit's unsaved edits under, from one review to the next."""
-    return xxhash.xxh3_64_hexdigest(os.fsencode(f"{folder}\0{os.path.abspath(scan)}"))
+    number = f"\0{scan.fruit}" if isinstance(scan, FruitPath) else ""
+    return xxhash.xxh3_64_hexdigest(os.fsencode(f"{folder}\0{os.path.abspath(scan)}{number}"))
 
 
 def _for_json(value: Any) -> Any:

@@ -19,7 +19,7 @@ def describe_fruit(detection: Detection) -> dict[str, Any]:
     """A fruit's shape, pictures and points, ready for JSON."""
     if detection.points is None:
         raise InputError("The model gives counts but no points, so there is nothing to correct.")
-    globe = Globe.from_surface(detection.surface)
+    globe = Globe.from_detection(detection)
     confidence = detection.confidence
     unsure = []
     if confidence is not None and len(confidence):

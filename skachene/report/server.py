@@ -65,7 +65,11 @@ def create_app(review: Review, secret: str) -> flask.Flask:
     app = flask.Flask(__name__, static_folder="page", static_url_path=f"/{secret}/page")
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=100 * MAX_POINTS)
     api = flask.Blueprint("api", __name__, url_prefix=f"/{secret}/api")
-    fruit_id = f"<int(max={len(review.scans) - 1}):id>"
+
+    @api.before_request
+    def check_id() -> None:
+        if (flask.request.view_args or {}).get("id", 0) >= len(review.scans):
+            flask.abort(404, "There is no such fruit.")
 
     @app.get(f"/{secret}/")
     def page() -> flask.Response:
@@ -81,15 +85,15 @@ def create_app(review: Review, secret: str) -> flask.Flask:
         text = review.table().encode("utf-8-sig", "surrogateescape")
         return flask.Response(text, mimetype="text/csv")
 
-    @api.get(f"/fruit/{fruit_id}")
+    @api.get("/fruit/<int:id>")
     def fruit(id: int) -> dict[str, Any]:
         return review.fruit(id)
 
-    @api.get(f"/labels/{fruit_id}")
+    @api.get("/labels/<int:id>")
     def labels(id: int) -> dict[str, Any]:
         return _describe_labels(review.labels(id))
 
-    @api.put(f"/labels/{fruit_id}")
+    @api.put("/labels/<int:id>")
     def save(id: int) -> dict[str, Any]:
         if f"{flask.request.origin}/" != flask.request.host_url:
             flask.abort(403, "Only the review page may save.")

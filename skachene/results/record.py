@@ -22,6 +22,9 @@ class Record:
     fruit: int = 1
     count: float = math.nan
     status: Status
+    total: float = math.nan
+    total_low: float = math.nan
+    total_high: float = math.nan
     coverage: float = math.nan
     agreement: float = math.nan
     density: float = math.nan
@@ -29,6 +32,7 @@ class Record:
     spacing_std: float = math.nan
     length: float = math.nan
     width: float = math.nan
+    thickness: float = math.nan
     area: float = math.nan
     volume: float = math.nan
     units: str = ""

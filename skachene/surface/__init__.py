@@ -5,6 +5,25 @@ from dataclasses import dataclass, field
 import numpy as np
 
 
+@dataclass(frozen=True, eq=False)
+class WholeFruit:
+    """What the skin that was read says of the fruit that it belongs to.
+
+    Attributes
+    ----------
+    frame : ndarray of shape (3, 3)
+        A rotation whose rows are the widest direction, the third, and the axis from the tip.
+    coverage : float
+        The share of the skin on which achenes could be told. The calyx's own place is no skin.
+    hidden : float
+        The achenes expected on the rest, beyond those found there. NaN if too little was read.
+    """
+
+    frame: np.ndarray
+    coverage: float
+    hidden: float
+
+
 class Geometry:
     """Converts between a map's pixels and its sample's own coordinates.
 
@@ -37,6 +56,12 @@ class Geometry:
         """
         return np.array(points, dtype=float)[None]
 
+    def to_pixels(self, points: np.ndarray) -> np.ndarray:
+        """Locate points in the view that shows each best; NaN where none does."""
+        views = self.to_views(points)
+        shares = np.nan_to_num([self.share(view) for view in views], nan=-1.0)
+        return views[shares.argmax(axis=0), np.arange(views.shape[1])]
+
     def share(self, pixels: np.ndarray) -> np.ndarray:
         """How much each of ``(n, 2)`` pixels counts. A point's shares over the views sum to 1."""
         return np.ones(len(pixels))
@@ -44,6 +69,12 @@ class Geometry:
     def is_off_surface(self, points: np.ndarray) -> np.ndarray:
         """Which points lie too far above or below the surface to be on it."""
         return np.zeros(len(points), dtype=bool)
+
+    def whole_fruit(
+        self, readable: np.ndarray, points: np.ndarray | None, count: float
+    ) -> WholeFruit | None:
+        """Extend the ``readable`` pixels and their achenes to a fruit, if the map can show one."""
+        return None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,9 +139,7 @@ class SurfaceMap:
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
         """Convert points to ``(n, 2)`` pixels, each in its best view; NaN where none shows it."""
-        views = self.geometry.to_views(np.asarray(points, float).reshape(-1, self.geometry.ndim))
-        shares = np.nan_to_num([self.geometry.share(view) for view in views], nan=-1.0)
-        return views[shares.argmax(axis=0), np.arange(views.shape[1])]
+        return self.geometry.to_pixels(np.asarray(points, float).reshape(-1, self.geometry.ndim))
 
     def lookup(self, image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         """The values of an ``(H, W)`` image nearest to ``(n, 2)`` pixels; zero off the map."""

@@ -5,3 +5,4 @@ from .fruit import plot_fruit as plot_fruit
 from .maps import plot_depth as plot_depth
 from .maps import plot_detections as plot_detections
 from .maps import plot_surface as plot_surface
+from .tray import plot_tray as plot_tray

@@ -46,7 +46,7 @@ def plot_fruit(
     -------
     matplotlib Figure
     """
-    globe = Globe.from_surface(detection.surface)
+    globe = Globe.from_detection(detection)
     points = globe.place(np.zeros((0, 3)) if detection.points is None else detection.points)
     albedo = paint(globe.relief, _RED if globe.color is None else globe.color)
     albedo, normals = np.where(globe.valid[..., None], albedo, _UNSEEN), globe.normals(0.35)

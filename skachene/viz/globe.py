@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from skachene.counting.detection import Detection
 from skachene.errors import InputError
 from skachene.projection.geometry import SphericalGeometry
 from skachene.projection.grid import Grid, unit_vectors
-from skachene.surface import SurfaceMap
 from skachene.surface.shading import shade_relief
 
 
@@ -37,13 +37,13 @@ class Globe:
     color: np.ndarray | None
 
     @classmethod
-    def from_surface(cls, surface: SurfaceMap, rows: int = 360) -> "Globe":
+    def from_detection(cls, detection: Detection, rows: int = 360) -> "Globe":
         """Resample a projected scan, taking each place from the view that shows it best."""
-        geometry = surface.geometry
+        surface, geometry = detection.surface, detection.surface.geometry
         if not isinstance(geometry, SphericalGeometry):
             raise InputError(f"{surface.name}: it is not a 3D scan, so it cannot be shown in 3D.")
         body = geometry.body
-        frame = body.upright_frame()
+        frame = detection.whole.frame if detection.whole else body.upright_frame()
         grid = Grid(geometry.center, frame[None], 0.0, rows, 2 * rows)
         directions = grid.directions(np.indices(grid.shape[1:], dtype=float).reshape(2, -1).T)
         pixels = surface.to_pixels(geometry.center + body.size * directions)

@@ -3,7 +3,14 @@ import pytest
 import torch
 from sklearn.pipeline import make_pipeline
 
-from skachene import GNetCounter, InputError, Keypoints, SphericalProjector, predict_keypoints
+from skachene import (
+    GNetCounter,
+    InputError,
+    Keypoints,
+    SphericalProjector,
+    detect,
+    predict_keypoints,
+)
 from skachene.counting import training
 from skachene.counting.crops import Example
 from skachene.keypoints import Band
@@ -127,3 +134,14 @@ def test_a_model_fitted_on_cuda_predicts_the_same_on_the_cpu(make_spots, tiny):
     counter = GNetCounter(**tiny, device="cuda").fit(images, keypoints)
     expected = counter.predict(images)
     np.testing.assert_array_equal(counter.set_params(device="cpu").predict(images), expected)
+
+
+def test_it_learns_where_objects_can_be_told_from_their_points_alone(make_spots, tiny):
+    images, keypoints = make_spots(6, (48, 160))
+    for image in images:
+        image[:, 96:] = 0.4
+    keypoints = [points[points[:, 1] < 96] for points in keypoints]
+    counter = GNetCounter(skin=True, **tiny | {"max_epochs": 5}).fit(images[1:], keypoints[1:])
+    (found,) = detect(counter, images[:1])
+    assert found.readable[:, :88].mean() > 0.7 and not found.readable[:, 112:].any()
+    assert found.count == len(keypoints[0]) and found.reasons[0].code == "unreadable"

@@ -49,7 +49,7 @@ def test_tiling_does_not_change_the_output(architecture, options):
     state = {k: v.numpy() for k, v in network.state_dict().items()}
     weights = dataclasses.replace(weights, state=state)
     whole = weights.apply(surface, "cpu")
-    assert whole.shape == (45, 611) and whole.std() > 0
+    assert whole.shape == (1, 45, 611) and whole.std() > 0
     np.testing.assert_allclose(weights.apply(surface, "cpu", tile=128), whole, rtol=1e-5)
 
 

@@ -60,7 +60,7 @@ def test_a_separate_seed_stays_and_a_broad_cover_is_looked_under():
         ("box", "not a spheroid"),
         ("cylinder", "not a spheroid"),
         ("torus", "not a spheroid"),
-        ("rod", "round part"),
+        ("rod", "not a spheroid"),
     ],
 )
 def test_doubtful_scans_say_why(fruit, form, case, concern):

@@ -6,12 +6,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from skachene import NMSCounter, SphericalProjector
-from skachene.projection import projector
+from skachene.projection import cache
 
 
 def test_a_search_projects_each_scan_once_for_each_setting(fruit, monkeypatch):
-    calls, project = [], projector.project
-    monkeypatch.setattr(projector, "project", lambda *a, **k: calls.append(1) or project(*a, **k))
+    calls, project = [], cache.project_scan
+    monkeypatch.setattr(cache, "project_scan", lambda *a, **k: calls.append(1) or project(*a, **k))
     model = Pipeline([("project", SphericalProjector()), ("count", NMSCounter(sigma=1))])
     grid = {"project__delta": [1.51, 2.01], "count__threshold": [0.2, 0.4]}
     GridSearchCV(model, grid, cv=2).fit(fruit[0][:4], fruit[1][:4])

@@ -11,7 +11,9 @@ class CompactUNet(Network):
 
     reach = 64
 
-    def __init__(self, channels: int, width: int, decoder: str = "bilinear") -> None:
+    def __init__(
+        self, channels: int, width: int, decoder: str = "bilinear", outputs: int = 1
+    ) -> None:
         super().__init__(channels)
         a, b, c = width, 2 * width, 3 * width
         self.fine = nn.Sequential(Block(channels, a, 4, 2), Block(a, a))
@@ -20,7 +22,7 @@ class CompactUNet(Network):
         self.context = nn.Sequential(Block(c, c), Block(c, c, dilation=2))
         self.up_middle, self.join_middle = upsampler(decoder, c, b), Block(b, b)
         self.up_fine, self.join_fine = upsampler(decoder, b, a), Block(a, a)
-        self.head = nn.Conv2d(a, 4, 3, padding=1)
+        self.head = nn.Conv2d(a, 4 * outputs, 3, padding=1)
 
     def map(self, x: torch.Tensor) -> torch.Tensor:
         fine = self.fine(x)

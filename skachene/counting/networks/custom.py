@@ -15,17 +15,17 @@ class CustomNetwork(Network):
 
     multiple = 16
 
-    def __init__(self, channels: int, module: Any) -> None:
+    def __init__(self, channels: int, module: Any, outputs: int) -> None:
         super().__init__(channels)
         is_instance = isinstance(module, nn.Module)
         self.module = copy.deepcopy(module) if is_instance else _instantiate(module, channels)
         side = 2 * self.multiple
         with torch.no_grad():  # This also gives lazy layers their sizes.
             shape = self.eval()(torch.zeros(2, channels, side, side)).shape
-        if shape not in [(2, 1, side >> k, side >> k) for k in range(5)]:
+        if shape not in [(2, outputs, side >> k, side >> k) for k in range(5)]:
             raise ValueError(
-                f"module must map (n, C, H, W) to (n, 1, H, W), but gives {tuple(shape)} for "
-                f"{(2, channels, side, side)}."
+                f"module must map (n, C, H, W) to (n, {outputs}, H, W), but gives "
+                f"{tuple(shape)} for {(2, channels, side, side)}."
             )
 
     def map(self, x: torch.Tensor) -> torch.Tensor:

@@ -6,7 +6,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 class Network(nn.Module):
-    """Standardises ``(n, C, H, W)`` channels, and maps them to one image each, maybe smaller."""
+    """Standardises ``(n, C, H, W)`` channels, and maps them to images, maybe smaller."""
 
     multiple = 8  # H and W are multiples of this.
     reach: int | None = None  # How far an output pixel sees; None if across the whole image.

@@ -18,7 +18,9 @@ class GNet(Network):
 
     reach = 104
 
-    def __init__(self, channels: int, width: int, decoder: str = "dilated") -> None:
+    def __init__(
+        self, channels: int, width: int, decoder: str = "dilated", outputs: int = 1
+    ) -> None:
         super().__init__(channels)
         self.down = nn.ModuleList([_double(channels, width)])
         self.up, self.join = nn.ModuleList(), nn.ModuleList()
@@ -30,7 +32,7 @@ class GNet(Network):
                 upsampler(decoder, wide, narrow) if pooled else nn.Conv2d(wide, narrow, 1)
             )
             self.join.append(_double(wide, narrow))
-        self.head = nn.Conv2d(width, 1, 1)
+        self.head = nn.Conv2d(width, outputs, 1)
 
     def map(self, x: torch.Tensor) -> torch.Tensor:
         skips = []

@@ -1,7 +1,7 @@
 """Where achenes grow, and how they shape the skin."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -34,9 +34,12 @@ class Achenes:
     pit_wall: float  # 0 for a Gaussian dimple, 1 for a flat-bottomed cup, -1 for a funnel.
 
 
-def place(rng: RandomGenerator, shape: Shape, count: int, wild: bool) -> np.ndarray:
-    """Spiral or whorled rows on the unit sphere, crowded towards the tip."""
-    theta = np.linspace(BARE_POLE, np.pi - 0.02, 200)
+def place(rng: RandomGenerator, shape: Shape, count: int, wild: bool, bare: float) -> np.ndarray:
+    """Spiral or whorled rows on the unit sphere, crowded towards the tip.
+
+    None grows within ``bare`` radians of the calyx.
+    """
+    theta = np.linspace(bare, np.pi - 0.02, 200)
     meridians = shape(unit_vectors(theta, 0 * theta)), shape(unit_vectors(theta, 0 * theta + np.pi))
     girth = np.linalg.norm(meridians[0] - meridians[1], axis=1)
     area = girth * np.linalg.norm(
@@ -66,6 +69,28 @@ def place(rng: RandomGenerator, shape: Shape, count: int, wild: bool) -> np.ndar
     points = shape(unit)
     pairs = KDTree(points).query_pairs(0.055 if wild else 0.065, output_type="ndarray")
     return np.delete(unit, pairs[:, 1], axis=0)
+
+
+def disorder(rng: RandomGenerator, shape: Shape, unit: np.ndarray) -> np.ndarray:
+    """Shake the rows, perhaps until none is left, and leave a few places empty."""
+    gaps = KDTree(unit).query(unit, [2, 3, 4])[0].mean(axis=1, keepdims=True)
+    unit = normalize(unit + rng.normal(size=unit.shape) * gaps * rng.uniform(0.05, 0.3))
+    for _ in range(rng.integers(1, 4)):
+        unit = _relax(shape, unit)
+    points = shape(unit)
+    spacing = KDTree(points).query(points, [3, 4, 5])[0].mean(axis=1)
+    pairs = KDTree(points).query_pairs(0.5 * spacing.max(), output_type="ndarray")
+    distances = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    unit = np.delete(unit, pairs[distances < np.maximum(0.45 * spacing[pairs[:, 1]], 0.05), 1], 0)
+    return unit[rng.random(len(unit)) > rng.uniform(-0.03, 0.06)]
+
+
+def stunt(rng: RandomGenerator, achenes: Achenes) -> tuple[Achenes, np.ndarray]:
+    """Give some achenes 15% to 60% of their neighbours' relief. Also returns each one's share."""
+    n = len(achenes.unit)
+    strength = np.where(rng.random(n) < rng.uniform(0.02, 0.22), rng.uniform(0.15, 0.6, n), 1)
+    depth, height = achenes.pit_depth * strength, achenes.seed_height * strength
+    return replace(achenes, pit_depth=depth, seed_height=height), strength
 
 
 def _relax(shape: Shape, unit: np.ndarray) -> np.ndarray:

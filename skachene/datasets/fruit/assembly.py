@@ -1,30 +1,48 @@
 """One simulated fruit, from its shape to its scan."""
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from skachene.datasets.fruit import paint, parts
-from skachene.datasets.fruit.achenes import BARE_POLE, grow, imprint, place
+from skachene.datasets.fruit.achenes import BARE_POLE, disorder, grow, imprint, place, stunt
 from skachene.datasets.fruit.blemishes import damage, scanner_noise, spots
 from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize, tessellate
 
 
+@dataclass(frozen=True, eq=False)
+class Fruit:
+    """An upright, coloured mesh of unit half width, its smooth body and all of its achenes."""
+
+    mesh: parts.Part
+    shape: Shape
+    achenes: np.ndarray
+    shows: np.ndarray  # Which achenes no calyx, holder or hole hides.
+
+
 def build(
     rng: RandomGenerator, kind: str, n_faces: int, count: int, cloud: bool, colored: bool
-) -> tuple[parts.Part, np.ndarray]:
-    """An upright, coloured mesh of unit half width, and the achenes that show on it.
+) -> Fruit:
+    """Grow a fruit of one of `make_strawberries`'s kinds, and scan it.
 
     One that will become a ``cloud`` has no separate seeds, whose buried halves no scanner sees.
     """
-    wild = kind != "clean"
-    shape = Shape.draw(rng, wild)
+    wild = kind in ("wild", "bare")
+    irregular = kind == "irregular" or (wild and rng.maybe(0.5))
+    shape = Shape.draw(rng, wild).exaggerate(rng) if irregular else Shape.draw(rng, wild)
+    bare = rng.uniform(0.2, 0.45) if irregular else BARE_POLE
     unit, faces = tessellate(rng, n_faces, irregular=wild and n_faces < 40_000)
     points, normals, _ = shape.frames(unit)
 
-    achenes = grow(rng, shape, place(rng, shape, count, wild), wild)
+    places = place(rng, shape, count, wild, bare)
+    if irregular:
+        varied = wild or rng.maybe(0.5)
+        achenes, vigor = stunt(rng, grow(rng, shape, disorder(rng, shape, places), varied))
+    else:
+        achenes, vigor = grow(rng, shape, places, wild), np.ones(len(places))
     photogrammetry = wild and rng.maybe(0.65)
     blur = rng.uniform(0.008, 0.028) if photogrammetry else rng.uniform(0.002, 0.008)
     pits, seeds, in_pit, on_seed, nearest = imprint(achenes, points, blur)
@@ -40,7 +58,8 @@ def build(
         # Blur may have left next to nothing, and relief that faint is taken for any skin's grain.
         least = rng.log_uniform(0.0018, 0.006) if wild and not separate else 0
         relief *= max(1, least / (relief.std() + 1e-9)) * (1 - 0.6 * bruised)
-        on_seed *= not separate
+        on_seed *= (not separate) * vigor[nearest]
+        in_pit *= vigor[nearest]
         color = paint.mark_achenes(rng, color, points, in_pit, on_seed, seed_colors[nearest])
         share = (
             rng.uniform(0.15, 0.95)
@@ -54,7 +73,7 @@ def build(
     color = paint.mix(color, color * 0.6, bruised)
 
     hidden = np.zeros(len(points))
-    for cover, raised, tone in _covers(rng, unit, points, kind):
+    for cover, raised, tone in _covers(rng, unit, points, kind, bare):
         relief += (raised - relief) * cover
         color, hidden = paint.mix(color, tone, cover), np.maximum(hidden, cover)
     smooth = points + normals * (height + relief)[:, None]
@@ -62,7 +81,7 @@ def build(
     noise += rng.normal(size=len(points)) * rng.log_uniform(3e-5, 1.5e-3 if wild else 1e-4)
     if wild and not photogrammetry and rng.maybe(0.2):  # Drawn on a computer, not scanned.
         noise *= 0
-    elif wild:
+    elif kind != "clean":
         color = paint.photograph(rng, color, points)
     if wild and rng.maybe(0.3):
         torn = spots(rng, points, rng.integers(1, 6), 0.04, 0.25) + 0.04 * rng.field(points, 0.04)
@@ -75,11 +94,13 @@ def build(
     if separate:
         pieces += itertools.compress(parts.seeds(achenes, truth, seed_colors), shows)
         truth += achenes.normals * achenes.seed_height[:, None]
-    if wild and rng.maybe(0.4):
+    if kind != "clean" and rng.maybe(0.4 if wild else 0.2):
         pieces += parts.calyx(rng, shape)
     if wild and rng.maybe(0.3):
         pieces += parts.holder(rng, shape)
-    return parts.join(pieces), truth[shows]
+    # No achene is left where the calyx was cut off, but those under its leaves are only hidden.
+    grown = (kind != "bare") & (shows | (achenes.unit[:, 2] < np.cos(1.4 * bare)))
+    return Fruit(parts.join(pieces), shape, truth[grown], shows[grown])
 
 
 def _peel(rng: RandomGenerator, points: np.ndarray) -> np.ndarray:
@@ -93,17 +114,22 @@ def _peel(rng: RandomGenerator, points: np.ndarray) -> np.ndarray:
 
 
 def _covers(
-    rng: RandomGenerator, unit: np.ndarray, points: np.ndarray, kind: str
+    rng: RandomGenerator, unit: np.ndarray, points: np.ndarray, kind: str, bare: float
 ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """What is fused with the skin and hides it: how much, at what height, and in what colour."""
     theta, phi = np.arccos(unit[:, 2].clip(-1, 1)), np.arctan2(unit[:, 1], unit[:, 0])
     ragged = rng.field(points, 0.07)
     rough = rng.field(points, rng.log_uniform(0.015, 0.06)) * rng.log_uniform(5e-4, 6e-3)
     stalk = np.exp(-((theta / rng.uniform(0.04, 0.12)) ** 2))
-    if kind == "clean" or rng.maybe(0.4):  # The calyx was cut off, or has left a hollow.
-        cut = ramp((rng.uniform(0.9, 1.3) * BARE_POLE + 0.015 * ragged - theta) / 0.03)
+    wild = kind in ("wild", "bare")
+    if kind != "clean" and rng.maybe(0.3):  # A blunt knife, or a torn calyx.
+        rough *= rng.uniform(1.5, 3)
+    if not wild or rng.maybe(0.4):  # The calyx was cut off, or has left a hollow.
+        cut = ramp((rng.uniform(0.9, 1.3) * bare + 0.015 * ragged - theta) / 0.03)
         level = rough - rng.uniform(0, 0.03)
-        if kind != "clean":
+        if kind != "clean" and rng.maybe(0.25):  # Skin that is smooth up to the stalk.
+            level = level * 0
+        elif kind != "clean" and rng.maybe(0.8):
             ribs = np.sin(phi * rng.integers(4, 12) + ragged) * rng.uniform(0, 0.01)
             level += stalk * rng.uniform(-0.15, 0.2) + ribs
         covers = [(cut, level, paint.tint(rng, paint.LEAF, (0.9, 0.8, 0.7)))]
@@ -116,7 +142,7 @@ def _covers(
         level = rng.log_uniform(0.01, 0.07) + folds * rng.log_uniform(0.002, 0.05) + rough
         tone = paint.tint(rng, paint.LEAF) * np.exp(0.15 * ragged + 40 * rough)[:, None]
         covers = [(ramp((edge - theta) / rng.uniform(0.01, 0.04)), level + 0.2 * stalk, tone)]
-    if kind != "clean" and rng.maybe(0.4):  # A clamp, or a patch where the fruit lay.
+    if wild and rng.maybe(0.4):  # A clamp, or a patch where the fruit lay.
         toward = normalize(rng.normal(size=(1, 3)) * rng.choice([0.1, 1]) - [0, 0, 1])[0]
         angle = np.arccos((unit @ toward).clip(-1, 1)) + 0.02 * ragged
         cover = ramp((rng.uniform(0.1, 0.45) - angle) / 0.03)

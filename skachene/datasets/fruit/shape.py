@@ -1,7 +1,8 @@
 """The smooth body of a fruit, with its calyx end at +z."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -20,6 +21,8 @@ class Shape:
     flatten: float
     bend: float
     waves: np.ndarray  # (k, 5): wave vector, phase and amplitude of each lump.
+    beak: float = 0.0  # How far the tip is drawn out to a point.
+    wedge: float = 0.0  # How much flatter the fruit is at the tip than at the shoulders.
 
     @classmethod
     def draw(cls, rng: RandomGenerator, wild: bool) -> "Shape":
@@ -37,13 +40,29 @@ class Shape:
             waves=np.column_stack([vectors, rng.uniform(0, 7, 8), amplitudes]),
         )
 
+    def exaggerate(self, rng: RandomGenerator) -> "Shape":
+        """A body that may also be pointed, long, flat or a wedge."""
+        form = rng.choice(["usual", "usual", "long", "flat", "wedge"])
+        changes: Any = {
+            "usual": {},
+            "long": {"length": rng.uniform(1.4, 1.9), "taper": rng.uniform(0.2, 0.5)},
+            "flat": {"length": rng.uniform(0.75, 1.1), "flatten": rng.uniform(0.62, 0.85)},
+            "wedge": {"wedge": rng.uniform(0.15, 0.35), "taper": rng.uniform(0.05, 0.3)},
+        }[form]
+        return replace(self, beak=rng.uniform(0, 0.3) * rng.maybe(0.5), **changes)
+
     def __call__(self, unit: np.ndarray) -> np.ndarray:
         x, y, z = unit.T
         width = (1 + self.taper * z) * (1 - self.point * (z - np.abs(z)) ** 2 / 4)
         width /= 1 + self.taper**2 / 2
-        height = z - self.dent * np.exp((z - 1) * 9)
+        height = (
+            z
+            - self.dent * np.exp((z - 1) * 9)
+            - self.beak * np.exp(-3 * np.sqrt(np.abs(2.02 + 2 * z)))
+        )
+        depth = self.flatten * (1 - self.wedge * (1 - z) / 2)
         points = np.column_stack(
-            [x * width + self.bend * z * z, y * width * self.flatten, height * self.length]
+            [x * width + self.bend * z * z, y * width * depth, height * self.length]
         )
         phases = (unit @ self.waves[:, :3].T + self.waves[:, 3]).astype(np.float32)
         return points * (1 + np.sin(phases) @ self.waves[:, 4])[:, None]

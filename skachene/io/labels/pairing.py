@@ -4,7 +4,7 @@ import os
 import posixpath
 import unicodedata
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.files.delimited import Table, parse_table
+from skachene.io.files.delimited import Table, is_number, parse_table
 from skachene.io.files.folders import Paths, walk
 from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
 from skachene.io.labels.maps import GEOMETRY_SUFFIX, lift_points
 from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels
-from skachene.io.scan.find import name_scans
+from skachene.io.scan import FruitPath
+from skachene.io.scan.find import name_scans, split_number
 from skachene.keypoints import KeypointList
 
 _NAME_COLUMNS = ("file", "name", "scan", "filename", "file name", "sample", "fruit", "id")
@@ -45,11 +46,12 @@ class _Entry:
 
 def load_labels(
     scans: Paths, labels: str | os.PathLike[str], *, maps: str | os.PathLike[str] | None = None
-) -> tuple[list[Path], KeypointList]:
+) -> tuple[list[Any], KeypointList]:
     """Pair scans with label files by name.
 
     The labels of ``a/b.stl`` are ``a/b.stl.csv`` or ``a/b.csv``, or ``b.csv`` anywhere if only
     one scan has that name. Each scan and each label left over gets an ``UnpairedWarning``.
+    Those of one of several fruit are ``a/b.stl#3.csv``, and its path is then a `FruitPath`.
 
     Parameters
     ----------
@@ -78,7 +80,7 @@ def load_labels(
         try:
             found = read_labels(file)
         except InputError as error:
-            if file == source or index.match(own)[1]:
+            if file == source or index.match_fruit(own)[1]:
                 raise
             _report(f"Not used: {error}")
             continue
@@ -93,11 +95,11 @@ def load_labels(
     return list(paired), KeypointList(lifted.get(s, entry.value) for s, entry in paired.items())
 
 
-def load_counts(scans: Paths, table: str | os.PathLike[str]) -> tuple[list[Path], np.ndarray]:
+def load_counts(scans: Paths, table: str | os.PathLike[str]) -> tuple[list[Any], np.ndarray]:
     """Pair scans with a table of manual counts, which has the columns ``file`` and ``count``.
 
     Returns the scans that have a count, and those counts. Whatever is left over on either side
-    gets an ``UnpairedWarning``.
+    gets an ``UnpairedWarning``. The column ``fruit`` tells apart the rows of one file.
     """
     with reading(os.fspath(table), "a table"):
         rows, column = _read_named_rows(table, _COUNT_COLUMNS)
@@ -108,7 +110,7 @@ def load_counts(scans: Paths, table: str | os.PathLike[str]) -> tuple[list[Path]
     return list(paired), np.array([entry.value for entry in paired.values()])
 
 
-def load_groups(scans: Sequence[Path], table: str | os.PathLike[str], column: str) -> list[str]:
+def load_groups(scans: Sequence[Any], table: str | os.PathLike[str], column: str) -> list[str]:
     """Look up each scan's group, such as its cultivar, in a table that has a ``file`` column.
 
     Groups that differ only in letter case are one group. A scan without a group is an error.
@@ -119,10 +121,17 @@ def load_groups(scans: Sequence[Path], table: str | os.PathLike[str], column: st
     groups = [spellings.setdefault(group.casefold(), group) for group in rows.texts(at)]
     with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
         paired = _pair(_Index(name_scans(scans)), _entries(table, rows, groups), table, column)
+    by_file = defaultdict(list)
+    for key, entry in paired.items():
+        by_file[Path(key)].append((key, entry))
+    found: list[str] = []
     for scan in scans:
-        if scan not in paired or not paired[scan].value:
-            raise InputError(f"{table}: it gives no {column} for {scan}.")
-    return [paired[scan].value for scan in scans]
+        own = {entry.value for key, entry in by_file[Path(scan)] if key == scan}
+        values = own or {entry.value for _, entry in by_file[Path(scan)]}
+        if len(values) != 1 or "" in values:
+            raise InputError(f"{table}: it gives no {column} for {scan}, or several.")
+        found += values
+    return found
 
 
 def is_count_table(path: str | os.PathLike[str]) -> bool:
@@ -162,16 +171,24 @@ class _Index:
                 break
         return 0, []
 
+    def match_fruit(self, name: str) -> tuple[int, list[Any]]:
+        """Like `match`, but ``name`` may also be that of a file's fruit."""
+        file, number = split_number(name)
+        if (found := self.match(name))[1] or number is None:
+            return found
+        quality, scans = self.match(file)
+        return quality, [FruitPath(scan, number) for scan in scans]
+
 
 def _parts(name: str) -> tuple[str, ...]:
     folded = unicodedata.normalize("NFC", name.replace("\\", "/")).casefold()
     return tuple(part for part in folded.split("/") if part not in ("", "."))
 
 
-def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> dict[Path, _Entry]:
-    claims: dict[Path, list[tuple[int, _Entry]]] = defaultdict(list)
+def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> dict[Any, _Entry]:
+    claims: dict[Any, list[tuple[int, _Entry]]] = defaultdict(list)
     for entry in entries:
-        quality, scans = index.match(entry.name)
+        quality, scans = index.match_fruit(entry.name)
         if len(scans) > 1:
             raise InputError(
                 f"{entry.source}: it could mean {scans[0]} or {scans[1]}; "
@@ -187,10 +204,15 @@ def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> d
             f"{source}: nothing in it is named after a scan, such as {example}."
         )
     paired = {}
-    for scan in index.names:
-        if scan not in claims:
-            _report(f"Not used: {scan}: it has no {noun}.")
-            continue
+    claimed = {Path(scan) for scan in claims}
+    for path in index.names:
+        if path not in claimed:
+            _report(f"Not used: {path}: it has no {noun}.")
+    places = {path: place for place, path in enumerate(index.names)}
+    for scan in sorted(claims, key=lambda scan: (places[Path(scan)], getattr(scan, "fruit", 0))):
+        if isinstance(scan, FruitPath) and scan.path in claims:
+            whole, part = (claims[key][0][1].source for key in (scan.path, scan))
+            raise InputError(f"{scan}: both {whole} and {part} name it.")
         (best, entry), *others = sorted(claims[scan], key=lambda claim: -claim[0])
         for quality, other in others:
             if quality == best:
@@ -206,11 +228,11 @@ def _lift(flat: dict[Path, _Entry], names: dict[Path, str], folder: Path) -> dic
     index = _Index({image: image.relative_to(folder).as_posix() for image in images})
     lifted = {}
     for scan, entry in flat.items():
-        _, found = index.match(names[scan])
+        _, found = index.match(name := names.get(scan, str(scan)))
         if len(found) != 1:
             raise InputError(
                 f"{entry.source}: its points have two coordinates, and {folder} does not hold "
-                f"their map, {names[scan]}{GEOMETRY_SUFFIX}; add the z column, or give the "
+                f"their map, {name}{GEOMETRY_SUFFIX}; add the z column, or give the "
                 "folder that `skachene project` wrote (--maps)."
             )
         lifted[scan] = lift_points(found[0], entry.value)
@@ -225,6 +247,11 @@ def _read_named_rows(path: Any, columns: Sequence[str]) -> tuple[Table, int]:
 
 def _entries(path: Any, table: Table, values: Any) -> list[_Entry]:
     names = table.texts(table.find(*_NAME_COLUMNS) or 0)
+    if (column := table.find("fruit")) not in (None, table.find(*_NAME_COLUMNS)):
+        rows = Counter(map(_parts, names))
+        for row, cell in enumerate(table.texts(column or 0)):
+            if rows[_parts(names[row])] > 1 and is_number(cell):
+                names[row] += f"#{float(cell.replace(',', '.')):g}"
     return [
         _Entry(name, f"{path}, line {line} ({name})", value)
         for name, line, value in zip(names, table.lines, values, strict=True)

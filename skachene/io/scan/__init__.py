@@ -1,6 +1,8 @@
 """A scan in memory, whatever format it came from. Each format's reader lies beside this."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -40,3 +42,40 @@ class Scan:
     uv: np.ndarray | None = None
     textures: tuple[Texture, ...] = ()
     name: str = "scan"
+
+    def select(self, kept: np.ndarray) -> "Scan":
+        """The part made of the faces with the sorted indices ``kept``, or of a cloud's points."""
+        faces, textures = self.faces, self.textures
+        if len(faces):
+            spans = [np.searchsorted(kept, [t.start, t.stop]).tolist() for t in textures]
+            textures = tuple(
+                Texture(t.image, *span) for t, span in zip(textures, spans, strict=True)
+            )
+            faces = faces[kept]
+            is_used = np.zeros(len(self.vertices), bool)
+            is_used[faces] = True
+            kept, numbers = np.flatnonzero(is_used), np.empty(len(is_used), np.int32)
+            numbers[kept] = np.arange(len(kept))
+            faces = numbers[faces]
+        return replace(
+            self,
+            vertices=self.vertices[kept],
+            faces=faces,
+            colors=None if self.colors is None else self.colors[kept],
+            uv=None if self.uv is None else self.uv[kept],
+            textures=textures,
+        )
+
+
+@dataclass(frozen=True)
+class FruitPath:
+    """One fruit of a file that holds several, written ``tray.ply#3``. They count from 1."""
+
+    path: Path
+    fruit: int
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __str__(self) -> str:
+        return f"{self.path}#{self.fruit}"

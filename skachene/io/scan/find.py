@@ -1,12 +1,14 @@
 """Find scans in nested folders, and give each a name that no other has."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 
 from skachene.errors import InputError
 from skachene.io.files.folders import Paths, walk
 from skachene.io.labels.write import read_comments
+from skachene.io.scan import FruitPath
 from skachene.io.scan.read import SCAN_SUFFIXES
 
 
@@ -41,8 +43,19 @@ def name_scans(paths: Paths) -> dict[Path, str]:
     return {scan: Path(os.path.relpath(full, root)).as_posix() for full, scan in found.items()}
 
 
+def fruit_name(names: dict[Path, str], scan: Path | FruitPath) -> str:
+    """The name of one of the scans in ``names``, or of one of its fruit."""
+    return f"{names[scan.path]}#{scan.fruit}" if isinstance(scan, FruitPath) else names[scan]
+
+
+def split_number(name: str) -> tuple[str, int | None]:
+    """Split ``tray.ply#3`` into the file's name and the fruit's number, if it has one."""
+    match = re.fullmatch(r"(.+)#([1-9][0-9]?)", name)
+    return (match[1], int(match[2])) if match else (name, None)
+
+
 def _is_our_points(path: Path) -> bool:
     """Whether this is the ``fruit.stl.ply`` that holds the achenes of ``fruit.stl``."""
-    if Path(path.stem).suffix.lower() not in SCAN_SUFFIXES or not path.is_file():
+    if Path(split_number(path.stem)[0]).suffix.lower() not in SCAN_SUFFIXES or not path.is_file():
         return False
     return read_comments(path) is not None

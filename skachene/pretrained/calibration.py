@@ -1,0 +1,123 @@
+"""Calibrate the shipped model, on simulated scans that it did not train on.
+
+This stores the threshold in the model's file, and prints the constants of the total and the axis.
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from tqdm import tqdm
+
+from skachene import Detection, Keypoints, detect, load_model, save_model
+from skachene.counting.calibration import best_threshold
+from skachene.counting.decoding import Decoder
+from skachene.datasets import simulate_strawberry
+from skachene.datasets.strawberries import Strawberry
+from skachene.pretrained import PRETRAINED
+from skachene.projection.axis import axis_cues
+from skachene.projection.harmonics import even_directions
+from skachene.projection.whole import complete_shell
+
+_FIRST_SEED = 2_000_000
+_KINDS = "irregular", "clean", "irregular", "wild"
+_FLAWS = (
+    None,
+    "cap",
+    None,
+    "fill",
+    None,
+    "holder",
+    None,
+    "hole",
+    None,
+    "smooth",
+    None,
+    "noise",
+    None,
+)
+_AXIS_TOLERANCE = np.radians(3)
+
+
+def simulate(index: int) -> Strawberry:
+    """One of a sequence of fruit, about half of which are flawed."""
+    kind, flaw = _KINDS[index % len(_KINDS)], _FLAWS[index % len(_FLAWS)]
+    strength = np.random.default_rng(index).random()
+    return simulate_strawberry(_FIRST_SEED + index, kind, flaw=flaw, strength=strength)
+
+
+def fit_half_widths(doubts: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The weights whose interval holds 90% of ``errors``, by quantile regression."""
+
+    def loss(logs: np.ndarray) -> float:
+        widths = np.linalg.norm(doubts * np.exp(logs), axis=1)
+        excess = np.log(np.maximum(np.abs(errors), 0.5) / (widths + 0.5))  # Bounds are rounded.
+        return float(np.maximum(0.9 * excess, -0.1 * excess).mean())
+
+    return np.exp(minimize(loss, np.log([0.01, 0.2, 0.1, 0.3]), method="Nelder-Mead").x)
+
+
+def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """The weights under which the true axis is most likely, also with some cues missing."""
+    partial = cues.copy()
+    partial[::2, :, 5] = partial[1::2, :, 6:] = 0
+    scale = cues.std(axis=(0, 1))
+    cues, closeness = np.concatenate([cues, cues, partial]) / scale, np.tile(closeness, (3, 1))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(cues @ weights, axis=1)
+        slope = np.einsum("nt,ntk->k", np.exp(logs) - closeness, cues) / len(logs)
+        return 1e-3 * weights @ weights - (closeness * logs).sum() / len(
+            logs
+        ), slope + 2e-3 * weights
+
+    # With no other cue, the axis is the one with a round section, which simulated fruit never need.
+    bounds = [(None, -3 * scale[2] if index == 2 else None) for index in range(len(scale))]
+    return minimize(loss, np.zeros(len(scale)), jac=True, bounds=bounds).x / scale
+
+
+@click.command()
+@click.option("--scans", default=400, show_default=True)
+@click.option("--model", "path", type=click.Path(exists=True, path_type=Path), default=PRETRAINED)
+def main(scans: int, path: Path) -> None:
+    """Fit the threshold on sound fruit, and the rest on all."""
+    model = load_model(path)
+    counter, trials = model[-1], even_directions(2500)
+    decoder = Decoder(counter.sigma_)
+    results, sound = [], []
+    for index in tqdm(range(scans), "Counting"):
+        fruit = simulate(index)
+        (found,) = detect(model, [fruit.scan])
+        images = np.array([found.response, found.skin])
+        candidates = decoder.candidates(found.surface, images, 0.2)
+        results.append((candidates, fruit.total, fruit.axis))
+        if len(fruit.points) == fruit.total and found.coverage > 0.95:
+            sound.append((candidates, Keypoints(fruit.points)))
+    counter.threshold_ = best_threshold(sound, np.arange(0.2, 0.7, 0.025))[0]
+    save_model(model, path)
+
+    rows, cues, closeness = [], [], []
+    for candidates, total, axis in results:
+        counted: Detection = candidates.above(counter.threshold_)
+        if np.isfinite(counted.doubts).all():
+            rows.append([*counted.doubts, total - counted.count])
+            geometry = counted.surface.geometry
+            shell = complete_shell(geometry, geometry.body, counted.readable, counted.points)  # type: ignore[attr-defined]
+            cues.append(axis_cues(*shell)(trials))
+            closeness.append(softmax(trials @ -axis / _AXIS_TOLERANCE**2))
+    doubts, missing = np.array(rows)[:, :-1], np.array(rows)[:, -1]
+    hidden = doubts[:, -1]
+    click.echo(f"Threshold: {counter.threshold_}")
+    click.echo(
+        f"Multiply _HIDDEN_GAIN by {np.median(missing[hidden > 20] / hidden[hidden > 20]):.2f}"
+    )
+    click.echo(f"HALF_WIDTHS: {fit_half_widths(doubts, missing - hidden).round(4).tolist()}")
+    click.echo(
+        f"WEIGHTS: {fit_axis_weights(np.array(cues), np.array(closeness)).round(1).tolist()}"
+    )
+
+
+if __name__ == "__main__":
+    main()
