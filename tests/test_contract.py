@@ -135,7 +135,7 @@ def test_paths_may_be_a_table_and_set_output_is_accepted(harvest):
 def test_every_way_to_count_calls_an_overridden_transform(fruit):
     class Halving(skachene.SphericalProjector):
         def transform(self, X):
-            return super().transform([m.slice_plane([0, 0, 0], [1, 0, 0]) for m in X])
+            return super().transform([m.submesh([m.triangles_center[:, 0] > 0])[0] for m in X])
 
     X = fruit[0][:2]
     model = Pipeline([("project", Halving(1)), ("count", skachene.NMSCounter("pits"))]).fit(X)

@@ -10,6 +10,9 @@ from skachene.counting.views import Candidates, merge_views
 from skachene.surface import SurfaceMap
 
 CLEAR = 0.75  # A response that noise seldom reaches.
+# How much of the skin image a faint peak needs (second), by that image's lower quartile (first).
+# Where the skin is poor all over, faint peaks are all there is.
+_LEAST_SKIN = (0.4, 0.9, 0.99), (0, 0.3, 0.7)
 _SAME_PEAK = 1.25  # Multiples of σ within which two views' peaks are one.
 
 
@@ -41,6 +44,8 @@ class Decoder:
         else:
             pixels, _ = find_peaks(surface, response, least / 2, self.sigma)
             pixels = pixels[border_distance(surface, pixels) >= self.inset]
+        if skin:
+            pixels = pixels[_is_on_skin(surface, response, skin[0], pixels)]
         return merge_views(surface, response, pixels, _SAME_PEAK * self.sigma, *skin)
 
 
@@ -54,3 +59,12 @@ def border_distance(surface: SurfaceMap, pixels: np.ndarray) -> np.ndarray:
     """How far each of ``(n, 2)`` pixels is from the map's edge. A seam is no edge."""
     distances = np.minimum(pixels + 0.5, np.array(surface.size) - 0.5 - pixels).clip(min=0)
     return distances[:, 0] if surface.wrap else distances.min(axis=1)
+
+
+def _is_on_skin(
+    surface: SurfaceMap, response: np.ndarray, skin: np.ndarray, pixels: np.ndarray
+) -> np.ndarray:
+    """Which peaks are clear, or lie on skin and not on a cut, a holder or the rim of a hole."""
+    seen = skin[::4, ::4][surface.valid[::4, ::4]]
+    least = np.interp(np.quantile(seen, 0.25) if len(seen) else 0, *_LEAST_SKIN)
+    return (surface.lookup(skin, pixels) >= least) | (surface.lookup(response, pixels) > CLEAR)

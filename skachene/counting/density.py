@@ -53,10 +53,13 @@ class DensityCounter(LearnedCounter):
     weights_ : Weights
     scale_, offset_ : float
         The calibration; the offset is a density.
+    mirrors_ : bool
+        Whether it trained on mirrored crops, and so averages the four mirror images of a map.
     history_ : list of dict
     """
 
     _loss = "squared_error"
+    mirrors_ = False
 
     sigma: float | str = 2.0
     calibrate: bool = True
@@ -72,7 +75,8 @@ class DensityCounter(LearnedCounter):
         return decode_density(surface, self._respond(surface) * self.scale_ + self.offset_)
 
     def _respond(self, surface: SurfaceMap) -> np.ndarray:
-        return self.weights_.apply(surface, self.device)[0] / _GAIN
+        apply = self.weights_.apply_mirrored if self.mirrors_ else self.weights_.apply
+        return apply(surface, self.device)[0] / _GAIN
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -93,6 +97,7 @@ class DensityCounter(LearnedCounter):
 
     def _calibrate(self, training: Labelled, validation: Labelled) -> None:
         self.scale_, self.offset_ = 1.0, 0.0
+        self.mirrors_ = bool(self.augment) and "normal_x" not in self.weights_.names
         if self.calibrate:
             # Two numbers hardly overfit, and the validation samples alone would leave them noisy.
             self.scale_, self.offset_ = calibrate_density(self._respond, validation + training)

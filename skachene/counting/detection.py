@@ -15,12 +15,13 @@ from skachene.surface import SurfaceMap, WholeFruit
 LEAST_AGREEMENT = 0.8
 MOST_BORDERLINE = 0.15
 _FEWEST = 10  # Achenes on a scan.
-_LEAST_COVERAGE = 0.95
-_MOST_HIDDEN = 0.09  # Of the total.
-_MOST_ERROR = 0.05  # Of the total: half the width of its interval.
+# Shares of the total: what may be hidden, what more under a holder at the tip, and half the width
+# of its interval.
+_MOST_HIDDEN, _MOST_HELD, _MOST_ERROR = 0.04, 0.08, 0.06
+_FULL_COVERAGE = 0.95
 # Half the 90% interval of the total, for each of `Detection.doubts`. They add as squares. Fitted by
 # `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.008, 0.3, 0.1, 0.3])
+HALF_WIDTHS = np.array([0.005, 1.5, 0.3, 0.3, 0.3])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,12 +82,13 @@ class Detection:
 
     @property
     def doubts(self) -> np.ndarray:
-        """Achenes that were counted, that were borderline, on unsure skin, and hidden."""
+        """The count; chance among its doubtful achenes; the borderline, unsure and hidden ones."""
         unsure = 0.0
         if self.skin is not None and self.points is not None:
             unsure = (1 - self.surface.lookup(self.skin, self.surface.to_pixels(self.points))).sum()
         hidden = self.whole.hidden if self.whole else np.nan
-        return np.array([self.count, self.borderline * self.count, unsure, hidden])
+        borderline = self.borderline * self.count
+        return np.array([self.count, np.sqrt(borderline + unsure), borderline, unsure, hidden])
 
     @cached_property
     def total(self) -> tuple[float, float, float]:
@@ -106,12 +108,7 @@ class Detection:
         if self.surface.geometry.ndim == 3 and self.count < _FEWEST:
             return (*reasons, Reason("no_achenes"))
         total, low, high = self.total
-        is_open = self.surface.coverage < (1 + self.coverage) / 2
-        missing = None
-        if self.coverage < _LEAST_COVERAGE and (self.whole or self.skin is not None):
-            missing = Reason("low_coverage" if is_open else "unreadable", self.coverage)
-        elif total - self.count > _MOST_HIDDEN * total:
-            missing = Reason("hidden", 1 - self.count / total)
+        missing = self._missing_skin()
         reasons += [missing] if missing else []
         if self.agreement < LEAST_AGREEMENT:
             reasons.append(Reason("disagreement", self.agreement))
@@ -119,6 +116,20 @@ class Detection:
         if self.borderline > MOST_BORDERLINE or is_vague:
             reasons.append(Reason("faint"))
         return tuple(reasons)
+
+    def _missing_skin(self) -> Reason | None:
+        """Why too much of the fruit went uncounted, if it did."""
+        if self.whole:
+            total = self.count + self.whole.hidden
+            held = min(self.whole.hidden_at_tip, _MOST_HELD * total)
+            if self.whole.hidden - held <= _MOST_HIDDEN * total:
+                return None
+            if self.coverage >= _FULL_COVERAGE:
+                return Reason("hidden", self.whole.hidden / total)
+        elif self.skin is None or self.coverage >= _FULL_COVERAGE:
+            return None
+        is_open = self.surface.coverage < (1 + self.coverage) / 2
+        return Reason("low_coverage" if is_open else "unreadable", self.coverage)
 
     @property
     def status(self) -> str:

@@ -1,7 +1,7 @@
 """A trained network as plain arrays, and prediction with it."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -125,3 +125,11 @@ class Weights:
         if not np.isfinite(out).all():
             raise InputError(f"{surface.name}: the network's output holds NaN or infinite values.")
         return out[:, :height, seam : seam + width]
+
+    def apply_mirrored(self, surface: SurfaceMap, device: str) -> np.ndarray:
+        """The mean of `apply` over the map's four mirror images."""
+        outputs = []
+        for axes in [(), (1,), (2,), (1, 2)]:
+            mirrored = replace(surface, channels=np.flip(surface.channels, axes))
+            outputs.append(np.flip(self.apply(mirrored, device), axes))
+        return np.mean(outputs, axis=0)

@@ -115,9 +115,9 @@ def simulate_strawberry(
     seed : int
     kind, n_faces, n_achenes
         As for `make_strawberries`.
-    flaw : {"cap", "fill", "holder", "hole", "smooth", "noise", "hollow"}, optional
-        A part cut off and capped, filled in smoothly, fused with a holder, or missing; smoothing or
-        noise; an inner wall.
+    flaw : {"cap", "fill", "holder", "hole", "smooth", "noise", "ripple", "hollow"}, optional
+        A part cut off and capped, filled in smoothly, fused with a holder, or missing; smoothing,
+        noise or patches of ripples; an inner wall.
     strength : float, default=0.5
         The flaw's, from 0 to 1.
     """

@@ -51,9 +51,12 @@ def make_tray(
             shift[0] -= _PRESSED
         meshes.append(trimesh.Trimesh(vertices + shift, fruit.scan.faces, process=False))
         keypoints.append(points + shift)
-    for own, other in [(0, 1), (1, 0)] if n_fruit > 1 else []:
-        gaps = meshes[other].kdtree.query(keypoints[own], distance_upper_bound=2 * _PRESSED)[0]
-        keypoints[own] = keypoints[own][gaps > _PRESSED]
+    if n_fruit > 1:  # A scanner sees neither side of where they touch.
+        trees = [mesh.kdtree for mesh in meshes[1::-1]]
+        for own, other in enumerate(trees):
+            centers, reach = meshes[own].triangles_center, 1.5 * _PRESSED
+            meshes[own].update_faces(other.query(centers, distance_upper_bound=reach)[0] > reach)
+            keypoints[own] = keypoints[own][other.query(keypoints[own])[0] > reach]
     scan: Any = trimesh.util.concatenate(meshes)
     if not tray:
         return scan, keypoints

@@ -11,8 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from tqdm import tqdm
 
-from skachene import Detection, Keypoints, detect, load_model, save_model
-from skachene.counting.calibration import best_threshold
+from skachene import Detection, detect, load_model, save_model
 from skachene.counting.decoding import Decoder
 from skachene.datasets import simulate_strawberry
 from skachene.datasets.strawberries import Strawberry
@@ -23,21 +22,8 @@ from skachene.projection.whole import complete_shell
 
 _FIRST_SEED = 2_000_000
 _KINDS = "irregular", "clean", "irregular", "wild"
-_FLAWS = (
-    None,
-    "cap",
-    None,
-    "fill",
-    None,
-    "holder",
-    None,
-    "hole",
-    None,
-    "smooth",
-    None,
-    "noise",
-    None,
-)
+_FLAWS = (None,) * 8 + ("cap", "fill", "holder", "hole", "smooth", "noise", "ripple")
+_THRESHOLDS = np.arange(150, 600, 25) / 1000
 _AXIS_TOLERANCE = np.radians(3)
 
 
@@ -56,7 +42,7 @@ def fit_half_widths(doubts: np.ndarray, errors: np.ndarray) -> np.ndarray:
         excess = np.log(np.maximum(np.abs(errors), 0.5) / (widths + 0.5))  # Bounds are rounded.
         return float(np.maximum(0.9 * excess, -0.1 * excess).mean())
 
-    return np.exp(minimize(loss, np.log([0.01, 0.2, 0.1, 0.3]), method="Nelder-Mead").x)
+    return np.exp(minimize(loss, np.log([0.01, 1, 0.2, 0.2, 0.3]), method="Powell").x)
 
 
 def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
@@ -82,8 +68,9 @@ def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
 @click.option("--scans", default=400, show_default=True)
 @click.option("--model", "path", type=click.Path(exists=True, path_type=Path), default=PRETRAINED)
 def main(scans: int, path: Path) -> None:
-    """Fit the threshold on sound fruit, and the rest on all."""
+    """Find the threshold that counts sound fruit without bias, and fit the rest on all."""
     model = load_model(path)
+    model.set_params(project__cache=False)
     counter, trials = model[-1], even_directions(2500)
     decoder = Decoder(counter.sigma_)
     results, sound = [], []
@@ -91,11 +78,11 @@ def main(scans: int, path: Path) -> None:
         fruit = simulate(index)
         (found,) = detect(model, [fruit.scan])
         images = np.array([found.response, found.skin])
-        candidates = decoder.candidates(found.surface, images, 0.2)
+        candidates = decoder.candidates(found.surface, images, _THRESHOLDS[0])
         results.append((candidates, fruit.total, fruit.axis))
-        if len(fruit.points) == fruit.total and found.coverage > 0.95:
-            sound.append((candidates, Keypoints(fruit.points)))
-    counter.threshold_ = best_threshold(sound, np.arange(0.2, 0.7, 0.025))[0]
+        if _KINDS[index % len(_KINDS)] != "wild" and not _FLAWS[index % len(_FLAWS)]:
+            sound.append((candidates.scores[:, None] > _THRESHOLDS).sum(axis=0) / fruit.total - 1)
+    counter.threshold_ = float(_THRESHOLDS[np.abs(np.mean(sound, axis=0)).argmin()])
     save_model(model, path)
 
     rows, cues, closeness = [], [], []

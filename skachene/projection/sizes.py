@@ -24,7 +24,7 @@ def measure_body(
         rise = radius / shell - 1
         trust = 1 / (1 + np.square(np.square(rise / _OFF_SHELL)))
         if skin is not None:  # A pointed tip stands far off the shell too.
-            trust = np.maximum(trust, (2 * skin.reshape(grid.shape)).clip(0, 1))
+            trust = np.maximum(trust, (5 * skin.reshape(grid.shape) - 2).clip(0, 1))
         radius = shell * (1 + rise * trust)
     radius = grid.blur(radius, _PITS)
     south, east = grid.slopes(np.log(radius))

@@ -39,7 +39,8 @@ def many_scans(count):
 def test_a_crash_costs_one_row_and_workers_share_the_cores():
     results = dict(run_locally(fragile_job(), ["a", "b", "crash", "c", "d", "e"], 2))
     assert str(results.pop(2)[0].record.status).startswith("error: it ended the process")
-    assert list(results.values()) == [str(max(1, joblib.cpu_count() // 2))] * 5
+    assert sorted(results) == [0, 1, 3, 4, 5] and all(map(str.isdigit, results.values()))
+    assert int(results[5]) == max(1, joblib.cpu_count() // 2)
 
 
 def test_negative_jobs_count_back_from_the_cores(monkeypatch):

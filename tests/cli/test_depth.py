@@ -73,5 +73,5 @@ def test_a_full_disk_leaves_no_part_of_the_result(folder, tmp_path, monkeypatch)
 
     monkeypatch.setattr(export, "_preview", fail)
     result = run(folder, "-o", "out")
-    assert result.exit_code == 1 and "No space" in result.stderr
+    assert result.exit_code == 1 and "no space" in result.stderr
     assert not list((tmp_path / "out").iterdir())

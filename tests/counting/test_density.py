@@ -31,3 +31,10 @@ def test_overlapping_views_are_counted_once(fruit, tiny):
     counter = DensityCounter(**tiny | {"max_epochs": 4}, calibrate=False)
     counts = make_pipeline(SphericalProjector(delta=1), counter).fit(*fruit).predict(fruit[0])
     assert counts.sum() == pytest.approx(np.sum(fruit[1]), rel=0.15)
+
+
+def test_a_mirrored_image_has_the_same_count(make_spots, tiny):
+    images, keypoints = make_spots(2, (45, 61))
+    counter = DensityCounter(**tiny | {"max_epochs": 1}).fit(images, keypoints)
+    counts = counter.predict([images[0], images[0][::-1], images[0][:, ::-1]])
+    assert counts == pytest.approx([counts[0]] * 3, rel=1e-5) and counts[0] > 1

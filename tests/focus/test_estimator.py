@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from skachene import FocusDepthEstimator, ICADenoiser, InputError, NMSCounter
 from skachene.datasets.stacks import make_cone_stack, make_strawberry_stacks, render_stack
-from skachene.focus import estimator, survey
+from skachene.focus import reconstruction, survey
 from skachene.focus.measures import MEASURES
 from skachene.metrics import depth_rmse, f1_scorer
 
@@ -124,7 +124,7 @@ def test_flicker_is_evened_out(ramp):
 
 def test_a_large_stack_is_streamed_through_a_smaller_grid(ramp, monkeypatch):
     monkeypatch.setattr(survey, "_GRID_VOXELS", ramp[0].size // 8)
-    monkeypatch.setattr(estimator, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(reconstruction, "_KEPT_BYTES", 0)
     assert depth_rmse(ramp[1], estimate(ramp[0])) < 0.2
 
 

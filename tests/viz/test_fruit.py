@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from skachene import InputError, SphericalProjector, viz
+from skachene import Detection, InputError, SphericalProjector, viz
 from skachene.datasets import make_strawberries
 from skachene.surface import Geometry
 from skachene.viz.globe import Globe
@@ -17,7 +17,7 @@ def test_true_achenes_lie_on_the_globe_in_any_pose(seed, roi):
     pose = trimesh.transformations.random_rotation_matrix(np.random.default_rng(seed).random(3))
     pose[:3, 3] = 1e4
     (surface,) = SphericalProjector(1.0, roi).transform([mesh.apply_transform(pose)])
-    globe = Globe.from_surface(surface, rows=180)
+    globe = Globe.from_detection(Detection(surface=surface, count=0, response=None), rows=180)
     truth = trimesh.transform_points(truth, pose)
     points = globe.place(truth[surface.sees(truth)])
     radii = globe.sample(globe.radius, points.T[:, None])[0]
@@ -28,7 +28,7 @@ def test_true_achenes_lie_on_the_globe_in_any_pose(seed, roi):
 
 def test_a_ball_is_drawn_round_and_whole_with_only_its_near_marks(fruit):
     (surface,) = SphericalProjector(1.0).transform([trimesh.creation.icosphere(4)])
-    globe = Globe.from_surface(surface, rows=90)
+    globe = Globe.from_detection(Detection(surface=surface, count=0, response=None), rows=90)
     front, back = np.array([[0.6, -0.8, 0], [0, 1, 0]]) @ globe.frame + globe.center
     ball = replace(fruit[0], surface=surface, points=np.array([front, back]), count=2)
     ax = viz.plot_fruit(ball, views=[(0, 0)]).axes[0]

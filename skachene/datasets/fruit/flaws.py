@@ -46,7 +46,10 @@ def _repaint(rng: RandomGenerator, mesh: Part, cover: np.ndarray) -> np.ndarray:
 def cap(rng: RandomGenerator, mesh: Part, points: np.ndarray, strength: float) -> Flawed:
     """A part cut off, and the hole closed by a flat or slightly domed lid."""
     toward, beyond, kept = _region(rng, mesh, points, 0.02 + 0.48 * strength)
-    lid = beyond * rng.uniform(0, 0.3) * rng.maybe(0.4)
+    across = mesh.vertices - np.outer(mesh.vertices @ toward, toward)
+    spread = np.square(across - across[beyond > 0].mean(axis=0)).sum(axis=1)
+    dome = (1 - spread / np.quantile(spread[beyond > 0], 0.9)).clip(0) * beyond.max()
+    lid = dome * rng.uniform(0, 0.3) * rng.maybe(0.4)
     lid += rng.field(mesh.vertices, rng.uniform(0.02, 0.1)) * rng.log_uniform(1e-5, 2e-3)
     vertices = mesh.vertices - np.where(beyond > 0, beyond - lid, 0)[:, None] * toward
     return Part(vertices, mesh.faces, _repaint(rng, mesh, ramp(beyond / 0.01))), kept
@@ -112,10 +115,26 @@ def noise(rng: RandomGenerator, mesh: Part, points: np.ndarray, strength: float)
     return replace(mesh, vertices=mesh.vertices + errors), np.ones(len(points), bool)
 
 
+def ripple(rng: RandomGenerator, mesh: Part, points: np.ndarray, strength: float) -> Flawed:
+    """Patches on which photographs matched badly: relief fades, and ripples as high replace it."""
+    base = _laplacian(mesh, mesh.vertices, 2 + int(len(mesh.faces) * 3e-4))
+    outward, relief = normalize(mesh.vertices), mesh.vertices - base
+    height = np.median(np.abs((relief * outward).sum(axis=1)))
+    bad = ramp(rng.field(base, rng.uniform(0.15, 0.4)) * 0.8 + rng.uniform(-0.4, 0.5))
+    waves = rng.field(base, rng.uniform(0.009, 0.02), rng.log_uniform(1, 2))
+    waves *= height * (0.15 + bad) * (0.2 + 0.8 * strength)
+    vertices = (
+        mesh.vertices + outward * waves[:, None] - relief * (bad * rng.uniform(0.2, 0.9))[:, None]
+    )
+    return replace(mesh, vertices=vertices), np.ones(len(points), bool)
+
+
 def hollow(rng: RandomGenerator, mesh: Part, points: np.ndarray, strength: float) -> Flawed:
     """An inner wall at 0.6 to 0.95 of the radius, as for printing."""
     wall = Part(mesh.vertices * (0.6 + 0.35 * strength), mesh.faces[:, ::-1], mesh.color)
     return join([mesh, wall]), np.ones(len(points), bool)
 
 
-FLAWS: dict[str, Flaw] = {f.__name__: f for f in (cap, fill, holder, hole, smooth, noise, hollow)}
+FLAWS: dict[str, Flaw] = {
+    f.__name__: f for f in (cap, fill, holder, hole, smooth, noise, ripple, hollow)
+}
