@@ -116,7 +116,10 @@ def test_the_real_scan(shared_data, colored, least):
     precision = zone.contains(found.points[right]).sum() / zone.contains(found.points).sum()
     recall = zone.contains(np.array(labels)[hit]).sum() / zone.contains(labels).sum()
     assert statistics.harmonic_mean([precision, recall]) >= least
-    assert found.status == "ok" or not colored
+    # Its holder and sepals hide some achenes, and nothing else is amiss.
+    assert not colored or (
+        [r.code for r in found.reasons] == ["unreadable"] and found.coverage > 0.88
+    )
 
 
 @pytest.mark.parametrize("damage", ["empty", "truncated", "flipped", "foreign", "missing"])

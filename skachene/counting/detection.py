@@ -15,13 +15,13 @@ from skachene.surface import SurfaceMap, WholeFruit
 LEAST_AGREEMENT = 0.8
 MOST_BORDERLINE = 0.15
 _FEWEST = 10  # Achenes on a scan.
-# Shares of the total: what may be hidden, what more under a holder at the tip, and half the width
-# of its interval.
-_MOST_HIDDEN, _MOST_HELD, _MOST_ERROR = 0.04, 0.08, 0.06
+_MOST_HIDDEN = 0.03  # Of the total.
+_MOST_ERROR = 0.05  # Of the total: half the width of its interval.
+_WEAK = 0.5  # A confidence.
 _FULL_COVERAGE = 0.95
 # Half the 90% interval of the total, for each of `Detection.doubts`. They add as squares. Fitted by
 # `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.005, 1.5, 0.3, 0.3, 0.3])
+HALF_WIDTHS = np.array([0.005, 3.57, 1.3, 0.366])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,13 +82,11 @@ class Detection:
 
     @property
     def doubts(self) -> np.ndarray:
-        """The count; chance among its doubtful achenes; the borderline, unsure and hidden ones."""
-        unsure = 0.0
-        if self.skin is not None and self.points is not None:
-            unsure = (1 - self.surface.lookup(self.skin, self.surface.to_pixels(self.points))).sum()
+        """The count, the chance spread of its doubtful achenes, the weak ones and the hidden."""
+        scores = np.zeros(0) if self.confidence is None else self.confidence
+        weak = (1 - scores[scores < _WEAK]).sum()
         hidden = self.whole.hidden if self.whole else np.nan
-        borderline = self.borderline * self.count
-        return np.array([self.count, np.sqrt(borderline + unsure), borderline, unsure, hidden])
+        return np.array([self.count, np.sqrt(self.borderline * self.count + weak), weak, hidden])
 
     @cached_property
     def total(self) -> tuple[float, float, float]:
@@ -121,8 +119,7 @@ class Detection:
         """Why too much of the fruit went uncounted, if it did."""
         if self.whole:
             total = self.count + self.whole.hidden
-            held = min(self.whole.hidden_at_tip, _MOST_HELD * total)
-            if self.whole.hidden - held <= _MOST_HIDDEN * total:
+            if self.whole.hidden <= _MOST_HIDDEN * total:
                 return None
             if self.coverage >= _FULL_COVERAGE:
                 return Reason("hidden", self.whole.hidden / total)

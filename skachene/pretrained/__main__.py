@@ -15,10 +15,10 @@ from skachene.counting.weights import Weights
 from skachene.datasets import simulate_strawberry
 from skachene.pretrained import PRETRAINED
 
-_KINDS = {"wild": 0.58, "irregular": 0.27, "clean": 0.1, "bare": 0.05}
-_FLAWS = {None: 0.36, "cap": 0.06, "fill": 0.05, "holder": 0.06, "hole": 0.07}
-_FLAWS |= {"smooth": 0.05, "noise": 0.05, "ripple": 0.3}
-_FIRST_SEED = 1_100_000  # Tests and benchmarks use small seeds, so they meet none of these fruit.
+_KINDS = {"wild": 0.5, "irregular": 0.35, "clean": 0.08, "bare": 0.07}
+_FLAWS = {None: 0.55, "cap": 0.08, "fill": 0.07, "holder": 0.07, "hole": 0.08}
+_FLAWS |= {"smooth": 0.08, "noise": 0.07}
+_FIRST_SEED = 1_000_000  # Tests and benchmarks use small seeds, so they meet none of these fruit.
 
 
 def simulate(index: int) -> tuple[SurfaceMap, np.ndarray] | None:
@@ -47,8 +47,8 @@ def with_skin_output(weights: Weights) -> Weights:
 
 
 @click.command()
-@click.option("--scans", default=1100, show_default=True, help="Each takes 7 MB of memory.")
-@click.option("--epochs", default=150, show_default=True)
+@click.option("--scans", default=1500, show_default=True, help="Each takes 7 MB of memory.")
+@click.option("--epochs", default=400, show_default=True)
 @click.option("--start", type=click.Path(exists=True), help="Go on from this model's weights.")
 @click.option("--output", type=click.Path(path_type=Path), default=PRETRAINED)
 def main(scans: int, epochs: int, start: str | None, output: Path) -> None:
@@ -60,7 +60,7 @@ def main(scans: int, epochs: int, start: str | None, output: Path) -> None:
         skin=True,
         crop_size=96,
         max_epochs=epochs,
-        learning_rate=0.0015,
+        learning_rate=0.003,
         patience=None,
         validation_fraction=0.04,
         warm_start=True,

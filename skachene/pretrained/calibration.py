@@ -22,7 +22,8 @@ from skachene.projection.whole import complete_shell
 
 _FIRST_SEED = 2_000_000
 _KINDS = "irregular", "clean", "irregular", "wild"
-_FLAWS = (None,) * 8 + ("cap", "fill", "holder", "hole", "smooth", "noise", "ripple")
+_FLAWS: list[str | None] = [None] * 13
+_FLAWS[1::2] = "cap", "fill", "holder", "hole", "smooth", "noise"
 _THRESHOLDS = np.arange(150, 600, 25) / 1000
 _AXIS_TOLERANCE = np.radians(3)
 
@@ -42,7 +43,7 @@ def fit_half_widths(doubts: np.ndarray, errors: np.ndarray) -> np.ndarray:
         excess = np.log(np.maximum(np.abs(errors), 0.5) / (widths + 0.5))  # Bounds are rounded.
         return float(np.maximum(0.9 * excess, -0.1 * excess).mean())
 
-    return np.exp(minimize(loss, np.log([0.01, 1, 0.2, 0.2, 0.3]), method="Powell").x)
+    return np.exp(minimize(loss, np.log([0.01, 1, 0.2, 0.3]), method="Powell").x)
 
 
 def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:

@@ -18,13 +18,12 @@ _FEWEST = 10  # Achenes.
 # to the first share of the fruit's area, and ever less likely to be so up to the second.
 _CALYX_ANGLE = np.radians(55)
 _BARE = 0.04, 0.16
-_TIP_ANGLE = np.radians(40)
 # The log of the achenes' density is a sum of 1, x, y, z and z², in the fruit's frame and over its
 # mean radius. These are each weight's mean and spread on simulated fruit.
 _PRIOR = np.array([0, 0, 0, -0.3, 0.1])
 _PRIOR_SPREAD = np.array([1e3, 0.06, 0.06, 0.2, 0.12])
 # The network takes skin to end a little beyond its last achenes, and an egg is blunter than a tip.
-_HIDDEN_GAIN = 1.2
+_HIDDEN_GAIN = 1.16
 _REGULARITY = 4  # Rows of achenes vary this many times less than points at random.
 
 
@@ -75,10 +74,8 @@ def estimate_whole(shell: Shell, count: float) -> WholeFruit:
     if seen is None:
         return WholeFruit(frame, coverage, count * (areas @ (grows * ~read)) / (areas @ read))
     density = _fit_density(offsets @ frame.T, areas * read, seen @ frame.T)
-    expected = _HIDDEN_GAIN * density * areas * grows * ~read
-    hidden = max(0.0, float(expected.sum()) - (count - len(seen)))
-    at_tip = expected @ (polar(offsets)[0] @ frame[2] < -np.cos(_TIP_ANGLE))
-    return WholeFruit(frame, coverage, hidden, float(hidden * at_tip / (expected.sum() or 1)))
+    expected = _HIDDEN_GAIN * float(density @ (areas * grows * ~read))
+    return WholeFruit(frame, coverage, max(0.0, expected - (count - len(seen))))
 
 
 def _cells(body: Body) -> tuple[np.ndarray, np.ndarray]:

@@ -17,14 +17,11 @@ class WholeFruit:
         The share of the skin on which achenes could be told. The calyx's own place is no skin.
     hidden : float
         The achenes expected on the rest, beyond those found there. NaN if too little was read.
-    hidden_at_tip : float
-        Those of them that are about the tip, where a fruit is held for scanning.
     """
 
     frame: np.ndarray
     coverage: float
     hidden: float
-    hidden_at_tip: float = 0.0
 
 
 class Geometry:
