@@ -67,11 +67,11 @@ def accuracy_rows(model, scans):
     real = read_scan(scans / "real_strawberry.pcd")
     truth = json.loads((scans / "real_strawberry_achenes.json").read_text())
     for label, colors, target in [
-        ("colour removed", None, 0.85),
-        ("with colour", real.colors, 0.95),
+        ("colour removed", None, 0.92),
+        ("with colour", real.colors, 0.99),
     ]:
         (found,) = detect(model, [dataclasses.replace(real, colors=colors)])
-        whole = f"{found.count} on the fruit, agreement {found.agreement:.2f}"
+        whole = f"{found.count} on the fruit, total {found.total}, {found.status}"
         yield f"Real fruit, {label}", f"{zone_scores(found.points, truth)}; {whole}", f"≥ {target}"
     (found,) = detect(model, [path := scans / "modelled_strawberry.glb"])
     result = f"{found.count}, {share_on_seeds(path, found.points):.1%} on a seed"

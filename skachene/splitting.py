@@ -20,6 +20,7 @@ from skachene.keypoints import Keypoints
 from skachene.projection.projector import SphericalProjector
 from skachene.projection.trays import split_scan
 
+_STRAYS = 9  # Labels that may fall to a fruit from a neighbour that it touches.
 _VERTICES = 20_000  # Of each fruit, to tell whose a label is.
 
 
@@ -73,7 +74,7 @@ def split_labelled(model: Any, X: list[Any], y: list[Any]) -> list[tuple[int, An
                 np.asarray(labels)[owners == number - 1], getattr(labels, "region", None)
             )
             is_file = isinstance(sample, str | os.PathLike)
-            if len(own):
+            if len(own) > _STRAYS:
                 rows.append((index, FruitPath(Path(sample), number) if is_file else part, own))
             else:
                 warnings.warn(

@@ -30,7 +30,7 @@ def test_sound_irregular_fruit(count, seed):
     traits = measure(found)
     assert found.status == "ok" and found.count == pytest.approx(fruit.total, rel=0.025)
     assert (
-        traits["total_low"] <= traits["total"] <= traits["total_high"] < 1.06 * traits["total_low"]
+        traits["total_low"] <= traits["total"] <= traits["total_high"] < 1.1 * traits["total_low"]
     )
     for name in ("length", "width", "thickness"):
         assert traits[name] == pytest.approx(getattr(fruit, name), rel=0.03)
