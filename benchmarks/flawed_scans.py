@@ -10,6 +10,7 @@ from measuring import print_table
 from skachene import detect, load_model, split_fruit
 from skachene.datasets import make_tray, simulate_strawberry
 from skachene.datasets.fruit.flaws import FLAWS
+from skachene.datasets.strawberries import scan_one_side
 from skachene.pretrained import PRETRAINED
 from skachene.traits import measure
 
@@ -17,7 +18,7 @@ from skachene.traits import measure
 def scans(n):
     """Each scan's group, the scan, and its fruit. Strengths are drawn afresh for each."""
     rng = np.random.default_rng(1)
-    for seed in range(n):
+    for seed in range(1200, 1200 + n):
         kind = "clean" if seed % 3 == 0 else "irregular"
         fruit = simulate_strawberry(seed, kind)
         yield kind, fruit.scan, fruit
@@ -29,8 +30,7 @@ def scans(n):
             yield "wild", fruit.scan, fruit
         if seed % 3 == 2:
             fruit = simulate_strawberry(30_000 + seed, "clean" if seed % 2 else "irregular")
-            side = (fruit.scan.triangles_center - fruit.scan.centroid) @ rng.normal(size=3) > 0
-            yield "half", fruit.scan.submesh([side], append=True), fruit
+            yield "half", scan_one_side(fruit.scan, rng.normal(size=3)), fruit
 
 
 def count(model, n):

@@ -9,6 +9,7 @@ import trimesh
 from skachene import detect, load_pretrained
 from skachene.counting.views import merge_views
 from skachene.datasets import make_strawberries, simulate_strawberry
+from skachene.datasets.strawberries import scan_one_side
 from skachene.io import read_scan
 from skachene.traits import measure
 
@@ -116,3 +117,17 @@ def test_the_real_scan_with_a_lid_or_noise_is_flagged(count, shared_data, direct
         0, 0.025 * capped.surface.geometry.body.size, scan.vertices.shape
     )
     assert count(replace(scan, vertices=scan.vertices + noise, colors=None)).reasons
+
+
+@pytest.mark.parametrize("toward", [(1, 0, 0), (0, 1, 0.3), (-1, 0.5, -0.3)])
+def test_a_missing_side_is_not_taken_for_the_calyx(count, toward):
+    fruit = simulate_strawberry(2_000_540)
+    found = count(scan_one_side(fruit.scan, np.array(toward)))
+    assert codes(found) == ["low_coverage"] and found.whole.frame[2] @ -fruit.axis > 0.95
+    assert found.total[0] == pytest.approx(fruit.total, rel=0.15)
+
+
+@pytest.mark.parametrize("seed", [65, 113, 148])
+def test_sepals_and_stalk_are_no_part_of_the_length(count, seed):
+    fruit = simulate_strawberry(seed, "irregular")
+    assert measure(count(fruit.scan))["length"] == pytest.approx(fruit.length, rel=0.03)

@@ -10,18 +10,16 @@ from skachene.counting.labels import Truth, labelled_pixels, scored_points
 from skachene.errors import CountWarning, InputError
 from skachene.keypoints import Keypoints
 from skachene.results.status import Reason, Status
-from skachene.surface import SurfaceMap, WholeFruit
+from skachene.surface import FEWEST_ACHENES, SurfaceMap, WholeFruit
 
 LEAST_AGREEMENT = 0.8
 MOST_BORDERLINE = 0.15
-_FEWEST = 10  # Achenes on a scan.
-_MOST_HIDDEN = 0.03  # Of the total.
-_MOST_ERROR = 0.05  # Of the total: half the width of its interval.
+_MOST_ERROR = 0.05  # Of the total: how far either end of its interval may lie from an ok count.
 _WEAK = 0.5  # A confidence.
 _FULL_COVERAGE = 0.95
-# Half the 90% interval of the total, for each of `Detection.doubts`. They add as squares. Fitted by
-# `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.005, 3.57, 1.3, 0.366])
+# Half the 90% interval for each of: the count, the chance spread of its doubtful achenes, and the
+# weak ones. Fitted by `python -m skachene.pretrained.calibration`.
+HALF_WIDTHS = np.array([0.004, 2.54, 1.0])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,10 +66,14 @@ class Detection:
         """The ``(H, W)`` mask of pixels that show skin on which achenes can be told."""
         return self.surface.valid if self.skin is None else self.skin > 0.5
 
+    def is_read(self, points: np.ndarray) -> np.ndarray:
+        """Which of the points fall on a `readable` pixel."""
+        return self.surface.lookup(self.readable, self.surface.to_pixels(points))
+
     @cached_property
     def whole(self) -> WholeFruit | None:
-        """What this says of the whole fruit. None for an image, a stack or a band."""
-        return self.surface.geometry.whole_fruit(self.readable, self.points, self.count)
+        """What this says of the whole fruit. None for a band, or a map of no fruit."""
+        return self.surface.geometry.whole_fruit(self.is_read, self.points, self.count)
 
     @property
     def coverage(self) -> float:
@@ -81,52 +83,55 @@ class Detection:
         return self.surface.coverage * float(self.readable.sum() / max(self.surface.valid.sum(), 1))
 
     @property
-    def doubts(self) -> np.ndarray:
-        """The count, the chance spread of its doubtful achenes, the weak ones and the hidden."""
+    def errors(self) -> np.ndarray:
+        """Half the count's 90% interval, from each of its independent causes."""
         scores = np.zeros(0) if self.confidence is None else self.confidence
         weak = (1 - scores[scores < _WEAK]).sum()
-        hidden = self.whole.hidden if self.whole else np.nan
-        return np.array([self.count, np.sqrt(self.borderline * self.count + weak), weak, hidden])
+        return HALF_WIDTHS * [self.count, np.sqrt(self.borderline * self.count + weak), weak]
 
     @cached_property
     def total(self) -> tuple[float, float, float]:
         """The estimate for the whole fruit, and the ends of its 90% interval. NaN without one."""
-        errors = HALF_WIDTHS * self.doubts
-        total, error = self.count + self.doubts[-1], np.linalg.norm(errors)
-        least = self.count - np.linalg.norm(errors[:-1])  # Hidden achenes only add.
-        low, high = np.round([np.maximum(total - error, max(least, 0)), total + error]).tolist()
+        if not self.whole:
+            return np.nan, np.nan, np.nan
+        total, miscount = self.count + self.whole.hidden, np.linalg.norm(self.errors)
+        error = np.linalg.norm([miscount, *self.whole.errors])
+        least = max(self.count - miscount, 0)  # Hidden achenes only add.
+        low, high = np.round([np.maximum(total - error, least), total + error]).tolist()
         return float(np.round(total)), low, high
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
         """The reasons to doubt the count. Each is text, and has a ``code`` to test in programs."""
         reasons = [Reason.parse(concern) for concern in self.surface.concerns]
-        if self.whole:  # It knows better than the map whether a hole is only the calyx's.
-            reasons = [reason for reason in reasons if reason.code != "low_coverage"]
-        if self.surface.geometry.ndim == 3 and self.count < _FEWEST:
+        geometry = self.surface.geometry
+        if (geometry.ndim == 3 or self.whole) and self.count < FEWEST_ACHENES:
             return (*reasons, Reason("no_achenes"))
-        total, low, high = self.total
-        missing = self._missing_skin()
-        reasons += [missing] if missing else []
+        if not geometry.is_one_side:
+            reasons += self._doubts_of_total()
+        elif self.whole:
+            reasons += map(Reason.parse, self.whole.concerns)
         if self.agreement < LEAST_AGREEMENT:
             reasons.append(Reason("disagreement", self.agreement))
-        is_vague = not missing and high - low > 2 * _MOST_ERROR * total
-        if self.borderline > MOST_BORDERLINE or is_vague:
+        if self.borderline > MOST_BORDERLINE:
             reasons.append(Reason("faint"))
-        return tuple(reasons)
+        return tuple(dict.fromkeys(reasons))
 
-    def _missing_skin(self) -> Reason | None:
-        """Why too much of the fruit went uncounted, if it did."""
+    def _doubts_of_total(self) -> list[Reason]:
+        """Why the count may be far from the whole fruit's, if it may."""
         if self.whole:
-            total = self.count + self.whole.hidden
-            if self.whole.hidden <= _MOST_HIDDEN * total:
-                return None
+            total, _, high = self.total
+            if high - self.count <= _MOST_ERROR * total:
+                return []
+            unseen = self.whole.hidden + np.linalg.norm(self.whole.errors)
+            if unseen < np.linalg.norm(self.errors):
+                return [Reason("faint")]
             if self.coverage >= _FULL_COVERAGE:
-                return Reason("hidden", self.whole.hidden / total)
+                return [Reason("hidden", (high - self.count) / high)]
         elif self.skin is None or self.coverage >= _FULL_COVERAGE:
-            return None
+            return []
         is_open = self.surface.coverage < (1 + self.coverage) / 2
-        return Reason("low_coverage" if is_open else "unreadable", self.coverage)
+        return [Reason("low_coverage" if is_open else "unreadable", self.coverage)]
 
     @property
     def status(self) -> str:
@@ -137,7 +142,7 @@ class Detection:
         """The count on the skin that is `readable`."""
         if self.skin is None or self.points is None:
             return self.count
-        return int(self.surface.lookup(self.readable, self.surface.to_pixels(self.points)).sum())
+        return int(self.is_read(self.points).sum())
 
     def count_within(self, keypoints: Keypoints) -> float:
         """The count in the region that ``keypoints`` cover."""

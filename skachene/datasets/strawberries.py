@@ -1,6 +1,7 @@
 """Simulated strawberry scans with known achenes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -146,6 +147,11 @@ def simulate_strawberry(
     scan = _as_it_comes(rng, mesh, mesh.vertices @ pose + offset, cloud, colored)
     sizes = _measure(fruit.shape) * scale
     return Strawberry(scan, fruit.achenes[shows] @ pose + offset, len(shows), -rotation[2], *sizes)
+
+
+def scan_one_side(mesh: Any, toward: np.ndarray) -> trimesh.Trimesh:
+    """The half of a mesh that lies ``toward`` a direction."""
+    return mesh.submesh([(mesh.triangles_center - mesh.centroid) @ toward > 0], append=True)
 
 
 def _measure(shape: Shape) -> np.ndarray:

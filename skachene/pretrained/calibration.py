@@ -3,6 +3,7 @@
 This stores the threshold in the model's file, and prints the constants of the total and the axis.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,38 +13,44 @@ from scipy.special import log_softmax, softmax
 from tqdm import tqdm
 
 from skachene import Detection, detect, load_model, save_model
+from skachene.counting import detection
 from skachene.counting.decoding import Decoder
 from skachene.datasets import simulate_strawberry
-from skachene.datasets.strawberries import Strawberry
+from skachene.datasets.strawberries import Strawberry, scan_one_side
 from skachene.pretrained import PRETRAINED
+from skachene.projection import whole
 from skachene.projection.axis import axis_cues
 from skachene.projection.harmonics import even_directions
-from skachene.projection.whole import complete_shell
+from skachene.projection.whole import divide_shell
 
 _FIRST_SEED = 2_000_000
 _KINDS = "irregular", "clean", "irregular", "wild"
-_FLAWS: list[str | None] = [None] * 13
-_FLAWS[1::2] = "cap", "fill", "holder", "hole", "smooth", "noise"
+_FLAWS: list[str | None] = [None] * 13 + ["half"] * 2
+_FLAWS[1:13:2] = "cap", "fill", "holder", "hole", "smooth", "noise"
 _THRESHOLDS = np.arange(150, 600, 25) / 1000
+_MOST_BIAS = 0.002  # Within this the highest threshold is taken, since real scans are noisier.
 _AXIS_TOLERANCE = np.radians(3)
 
 
 def simulate(index: int) -> Strawberry:
-    """One of a sequence of fruit, about half of which are flawed."""
+    """One of a sequence of fruit, over half of which are flawed or scanned from one side."""
     kind, flaw = _KINDS[index % len(_KINDS)], _FLAWS[index % len(_FLAWS)]
-    strength = np.random.default_rng(index).random()
-    return simulate_strawberry(_FIRST_SEED + index, kind, flaw=flaw, strength=strength)
+    rng = np.random.default_rng(index)
+    if flaw != "half":
+        return simulate_strawberry(_FIRST_SEED + index, kind, flaw=flaw, strength=rng.random())
+    fruit = simulate_strawberry(_FIRST_SEED + index, "irregular" if kind == "wild" else kind)
+    return replace(fruit, scan=scan_one_side(fruit.scan, rng.normal(size=3)))
 
 
 def fit_half_widths(doubts: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The weights whose interval holds 90% of ``errors``, by quantile regression."""
+    """The factors on ``doubts`` whose interval holds 90% of ``errors``, by quantile regression."""
 
     def loss(logs: np.ndarray) -> float:
         widths = np.linalg.norm(doubts * np.exp(logs), axis=1)
         excess = np.log(np.maximum(np.abs(errors), 0.5) / (widths + 0.5))  # Bounds are rounded.
         return float(np.maximum(0.9 * excess, -0.1 * excess).mean())
 
-    return np.exp(minimize(loss, np.log([0.01, 1, 0.2, 0.3]), method="Powell").x)
+    return np.exp(minimize(loss, np.zeros(doubts.shape[1]), method="Powell").x)
 
 
 def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
@@ -66,7 +73,7 @@ def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
 
 
 @click.command()
-@click.option("--scans", default=400, show_default=True)
+@click.option("--scans", default=600, show_default=True)
 @click.option("--model", "path", type=click.Path(exists=True, path_type=Path), default=PRETRAINED)
 def main(scans: int, path: Path) -> None:
     """Find the threshold that counts sound fruit without bias, and fit the rest on all."""
@@ -83,25 +90,27 @@ def main(scans: int, path: Path) -> None:
         results.append((candidates, fruit.total, fruit.axis))
         if _KINDS[index % len(_KINDS)] != "wild" and not _FLAWS[index % len(_FLAWS)]:
             sound.append((candidates.scores[:, None] > _THRESHOLDS).sum(axis=0) / fruit.total - 1)
-    counter.threshold_ = float(_THRESHOLDS[np.abs(np.mean(sound, axis=0)).argmin()])
+    bias = np.abs(np.mean(sound, axis=0))
+    counter.threshold_ = float(_THRESHOLDS[bias <= max(_MOST_BIAS, bias.min())].max())
     save_model(model, path)
 
     rows, cues, closeness = [], [], []
     for candidates, total, axis in results:
         counted: Detection = candidates.above(counter.threshold_)
-        if np.isfinite(counted.doubts).all():
-            rows.append([*counted.doubts, total - counted.count])
-            geometry = counted.surface.geometry
-            shell = complete_shell(geometry, geometry.body, counted.readable, counted.points)  # type: ignore[attr-defined]
-            cues.append(axis_cues(*shell)(trials))
+        if counted.whole and np.isfinite(hidden := counted.whole.hidden):
+            rows.append([*counted.errors, *counted.whole.errors, hidden, total - counted.count])
+            body = counted.surface.geometry.body  # type: ignore[attr-defined]
+            cues.append(axis_cues(*divide_shell(body, counted.is_read, counted.points))(trials))
             closeness.append(softmax(trials @ -axis / _AXIS_TOLERANCE**2))
-    doubts, missing = np.array(rows)[:, :-1], np.array(rows)[:, -1]
-    hidden = doubts[:, -1]
+    doubts, (hidden, missing) = np.array(rows)[:, :-2], np.array(rows)[:, -2:].T
     click.echo(f"Threshold: {counter.threshold_}")
     click.echo(
         f"Multiply _HIDDEN_GAIN by {np.median(missing[hidden > 20] / hidden[hidden > 20]):.2f}"
     )
-    click.echo(f"HALF_WIDTHS: {fit_half_widths(doubts, missing - hidden).round(4).tolist()}")
+    factors = np.split(fit_half_widths(doubts, missing - hidden), [len(detection.HALF_WIDTHS)])
+    for module, factor in zip((detection, whole), factors, strict=True):
+        widths = (module.HALF_WIDTHS * factor).round(3).tolist()
+        click.echo(f"{module.__name__}.HALF_WIDTHS: {widths}")
     click.echo(
         f"WEIGHTS: {fit_axis_weights(np.array(cues), np.array(closeness)).round(1).tolist()}"
     )

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from skachene.numerics.matching import neighbor_distances
 from skachene.projection.body import polar
 from skachene.projection.harmonics import even_directions
+from skachene.surface import FEWEST_ACHENES
 
 _TRIALS = even_directions(400)
 _PATCH = 12  # The concentration of the window in which bare skin is weighed: about 17° wide.
@@ -26,6 +27,11 @@ def find_frame(
     for spread in (1, 0.15, 0.03):
         trials = polar(z + spread * _TRIALS[:: 1 if spread == 1 else 4])[0]
         z = trials[(cues(trials) @ WEIGHTS).argmax()]
+    return frame_about(z, cells)
+
+
+def frame_about(z: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The frame of `find_frame`, given its last row."""
     across = cells - np.outer(cells @ z, z)
     x = np.linalg.eigh(across.T @ across)[1][:, -1]
     x = -x if ((cells @ x) ** 5).sum() > 0 else x
@@ -38,7 +44,7 @@ def axis_cues(
     """A function that gives the evidence for each of ``(n, 3)`` directions being the calyx end."""
     second = np.einsum("n,ni,nj->ij", areas, cells, cells, optimize=True)
     third = np.einsum("ni,nj,nk->ijk", cells * areas[:, None], cells, cells)
-    crowding, bare = _achene_cues(cells, areas, read, points)
+    crowding, bare = _achene_cues(cells, read, points)
     directions, bare = polar(cells[bare])[0], areas[bare]
 
     def cues(z: np.ndarray) -> np.ndarray:
@@ -64,15 +70,20 @@ def axis_cues(
     return cues
 
 
-def _achene_cues(
-    cells: np.ndarray, areas: np.ndarray, read: np.ndarray, points: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The direction in which achenes spread out, and which cells have none near."""
-    if points is None or len(points) < 10:
-        return np.zeros(3), ~read
+def find_crowding(points: np.ndarray) -> np.ndarray:
+    """The direction in which achenes spread out. It is shorter than 1 if they hardly do."""
     spacing = neighbor_distances(points, 4).mean(axis=1)
     design = np.column_stack([points, np.ones(len(points))])
     gradient = np.linalg.lstsq(design, np.log(spacing + 1e-9))[0][:3]
+    return gradient / np.hypot(np.linalg.norm(gradient), 0.1)
+
+
+def _achene_cues(
+    cells: np.ndarray, read: np.ndarray, points: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`find_crowding`, and which cells have no achene near."""
+    if points is None or len(points) < FEWEST_ACHENES:
+        return np.zeros(3), ~read
     distance, nearest = KDTree(points).query(cells)
-    crowding = gradient / np.hypot(np.linalg.norm(gradient), 0.1)
-    return crowding, ~read | (distance > spacing[nearest])
+    spacing = neighbor_distances(points, 4).mean(axis=1)
+    return find_crowding(points), ~read | (distance > spacing[nearest])

@@ -1,5 +1,7 @@
 """A tapered ellipsoid, which continues part of a fruit further than harmonics can."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
@@ -12,10 +14,18 @@ _PRIOR = np.array([0.1, -0.1, 0.33, 0.0])
 _PRIOR_SPREAD = np.array([0.2, 0.16, 0.12, 0.07])
 
 
-def fit_egg(points: np.ndarray, frame: np.ndarray, directions: np.ndarray) -> np.ndarray:
+class Egg(NamedTuple):
+    """A fitted egg: its own points, its frame, and how badly it fits."""
+
+    points: np.ndarray
+    frame: np.ndarray
+    cost: float
+
+
+def fit_egg(points: np.ndarray, frame: np.ndarray, directions: np.ndarray) -> Egg:
     """Fit ``points`` of about unit radius, whose axis is near the last row of ``frame``.
 
-    Returns the egg's own points, one for each of the unit ``directions``.
+    The egg has one point for each of the unit ``directions``.
     """
 
     def pose(p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -33,6 +43,7 @@ def fit_egg(points: np.ndarray, frame: np.ndarray, directions: np.ndarray) -> np
         gaps = np.arcsinh(gaps / _MISFIT) * np.sqrt(_LUMPS / len(points))  # A dent is an outlier.
         return np.concatenate([gaps, (p[7:] - _PRIOR) / _PRIOR_SPREAD, p[3:6]])
 
-    p = least_squares(residuals, np.r_[np.zeros(7), _PRIOR], method="lm", ftol=1e-3).x
-    rotation, sizes = pose(p)
-    return p[:3] + directions * taper(p, directions[:, 2]) * sizes @ rotation
+    fit = least_squares(residuals, np.r_[np.zeros(7), _PRIOR], method="lm", ftol=1e-3)
+    rotation, sizes = pose(fit.x)
+    shell = directions * taper(fit.x, directions[:, 2]) * sizes @ rotation
+    return Egg(fit.x[:3] + shell, rotation, fit.cost)

@@ -8,7 +8,7 @@ from scipy import ndimage
 from skachene.projection.body import Body, polar
 from skachene.projection.grid import Grid
 from skachene.projection.whole import complete_shell, estimate_whole
-from skachene.surface import Geometry, WholeFruit
+from skachene.surface import Geometry, PointTest, WholeFruit
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +74,11 @@ class SphericalGeometry(Geometry):
         return ~np.where(unmapped, np.abs(self.body.elevation(points)) < 0.2, np.any(near, axis=0))
 
     def whole_fruit(
-        self, readable: np.ndarray, points: np.ndarray | None, count: float
+        self, is_read: PointTest, points: np.ndarray | None, count: float
     ) -> WholeFruit | None:
         if self.n_views == 1:  # A band says nothing of the rest.
             return None
-        return estimate_whole(complete_shell(self, self.body, readable, points), count)
+        return estimate_whole(*complete_shell(self, self.body, is_read, points), count)
 
     def _radius_at(self, pixels: np.ndarray) -> np.ndarray:
         first = self.grid.view_of(pixels) * self.grid.rows

@@ -7,8 +7,7 @@ from skachene.io.scan import Scan
 from skachene.projection.body import Body, polar, recenter
 from skachene.projection.sampling import sample_surface
 from skachene.projection.spheres import find_ball, local_spheres
-
-MAX_FRUIT = 50
+from skachene.surface import MAX_FRUIT
 
 _SAMPLE_SIZES = 2_000, 8_000, 32_000, 128_000
 _ENOUGH = 1200  # Samples on a usual fruit, at which a small one is not missed.

@@ -4,9 +4,16 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from skachene.numerics.filters import local_maximum
 from skachene.projection.geometry import SphericalGeometry
 
 _PITS = 1.5  # Degrees of blur that smooth them over.
+_TIP = (
+    4.0  # Degrees: achenes run together on a point, so it may lie this far from skin that is read.
+)
+# The calyx end is a little above the highest skin that lies on the shell, but not far below the top
+# of the stalk and sepals. All are shares of the radius.
+_BARE_SHOULDER, _ON_SHELL, _MOST_CALYX = 0.02, 0.05, 0.15
 _OFF_SHELL = 0.1  # Of the radius: what stands further off is a leaf or a holder, unless it is skin.
 
 
@@ -24,7 +31,9 @@ def measure_body(
         rise = radius / shell - 1
         trust = 1 / (1 + np.square(np.square(rise / _OFF_SHELL)))
         if skin is not None:  # A pointed tip stands far off the shell too.
-            trust = np.maximum(trust, (5 * skin.reshape(grid.shape) - 2).clip(0, 1))
+            read = (5 * grid.blur(skin.reshape(grid.shape), 1) - 2).clip(0, 1)
+            reach = round(_TIP / geometry.delta)
+            trust = np.maximum(trust, [local_maximum(view, reach, True) for view in read])
         radius = shell * (1 + rise * trust)
     radius = grid.blur(radius, _PITS)
     south, east = grid.slopes(np.log(radius))
@@ -35,11 +44,13 @@ def measure_body(
     if frame is None:
         return {}, seen
     x, y, z = frame @ (grid.directions(pixels) * (r / body.size)[:, None])[angles > 0].T
+    shoulders = readable & (rise.reshape(readable.shape) < _ON_SHELL)
+    top = z[shoulders[tuple(pixels.T)][angles > 0]].max(initial=-np.inf) + _BARE_SHOULDER
     outline = cv2.convexHull(np.column_stack([x, y]).astype(np.float32))[:, 0]
     spans = squareform(pdist(outline))
     dx, dy = np.subtract(*outline[list(np.unravel_index(spans.argmax(), spans.shape))])
     return {
-        "length": float(np.ptp(z)) * body.size,
+        "length": float(np.clip(top, z.max() - _MOST_CALYX, z.max()) - z.min()) * body.size,
         "width": float(spans.max()) * body.size,
         "thickness": float(np.ptp(outline @ [-dy, dx]) / spans.max()) * body.size,
         "area": float(areas.sum()),

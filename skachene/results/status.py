@@ -10,9 +10,16 @@ WORDING = {
     "not_spheroid": "the shape is not a spheroid",
     "low_coverage": "only {:.0%} of the surface was scanned",
     "unreadable": "achenes can be told on only {:.0%} of the skin",
-    "hidden": "about {:.0%} of the achenes are hidden",
+    "hidden": "up to {:.0%} of the achenes may be hidden",
     "no_achenes": "almost no achenes were found",
     "coarse": "the scan is too coarse to show achenes",
+    "no_fruit": "no strawberry was found",
+    "small": "the fruit is too small, at {:.0f} pixels across",
+    "blurred": "the fruit is blurred",
+    "burnt_out": "{:.0%} of the fruit is burnt out",
+    "cut_off": "the frame cuts the fruit",
+    "covered": "{:.0%} of the fruit is behind something",
+    "unclear": "achenes can be told on only {:.0%} of the skin in view",
     "out_of_focus": "almost nothing comes into focus",
     "disagreement": "overlapping views agree on only {:.0%} of the achenes",
     "faint": "many achenes are too faint to be sure of",
@@ -39,8 +46,9 @@ class Reason(str):
         """The reason that a table, a stored map or a user's own step gives as ``text``."""
         if isinstance(text, Reason):
             return text
-        share = re.search(r"(\d+)%", text)
-        known = (cls(code, int(share[1]) / 100 if share else 0) for code in WORDING)
+        number = re.search(r"(\d+)(%?)", text)
+        value = int(number[1]) / (100 if number[2] else 1) if number else 0
+        known = (cls(code, value) for code in WORDING)
         return next((reason for reason in known if reason == text), cls("other", text))
 
 

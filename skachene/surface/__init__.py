@@ -1,8 +1,13 @@
 """The type in the middle: a sample's surface as an image, with the way back to the sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+
+FEWEST_ACHENES = 10  # Fewer make no strawberry, and say nothing of its axis or its density.
+MAX_FRUIT = 50  # In one sample.
+PointTest = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,29 +16,38 @@ class WholeFruit:
 
     Attributes
     ----------
-    frame : ndarray of shape (3, 3)
-        A rotation whose rows are the widest direction, the third, and the axis from the tip.
+    frame : ndarray of shape (3, 3), or None
+        In a scan, a rotation whose rows are the widest direction, the third, and the axis from the
+        tip.
     coverage : float
         The share of the skin on which achenes could be told. The calyx's own place is no skin.
     hidden : float
         The achenes expected on the rest, beyond those found there. NaN if too little was read.
+    errors : ndarray
+        Half the 90% interval of ``hidden``, from each of its independent causes.
+    concerns : tuple of str
+        Reasons to doubt the count of one side.
     """
 
-    frame: np.ndarray
+    frame: np.ndarray | None
     coverage: float
     hidden: float
+    errors: np.ndarray
+    concerns: tuple[str, ...] = ()
 
 
 class Geometry:
     """Converts between a map's pixels and its sample's own coordinates.
 
-    This base class is the geometry of a photograph: points are ``(row, column)`` pixels, with the
+    This base class is the geometry of a plain image: points are ``(row, column)`` pixels, with the
     first pixel's centre at ``(0, 0)``. A subclass may show its sample in several overlapping
     views of equal height, stacked from top to bottom in one map.
     """
 
     ndim = 2
     n_views = 1
+    is_one_side = False  # Whether the count is meant to be of only the side that a camera sees.
+    extent: tuple[int, int] | None = None  # The size of the image that the map is cut from.
 
     @property
     def pixel_size(self) -> float:
@@ -71,9 +85,9 @@ class Geometry:
         return np.zeros(len(points), dtype=bool)
 
     def whole_fruit(
-        self, readable: np.ndarray, points: np.ndarray | None, count: float
+        self, is_read: PointTest, points: np.ndarray | None, count: float
     ) -> WholeFruit | None:
-        """Extend the ``readable`` pixels and their achenes to a fruit, if the map can show one."""
+        """Extend the skin that ``is_read`` and its achenes to a fruit, if the map can show one."""
         return None
 
 

@@ -43,7 +43,8 @@ class Globe:
         if not isinstance(geometry, SphericalGeometry):
             raise InputError(f"{surface.name}: it is not a 3D scan, so it cannot be shown in 3D.")
         body = geometry.body
-        frame = detection.whole.frame if detection.whole else body.upright_frame()
+        frame = detection.whole.frame if detection.whole else None
+        frame = body.upright_frame() if frame is None else frame
         grid = Grid(geometry.center, frame[None], 0.0, rows, 2 * rows)
         directions = grid.directions(np.indices(grid.shape[1:], dtype=float).reshape(2, -1).T)
         pixels = surface.to_pixels(geometry.center + body.size * directions)
