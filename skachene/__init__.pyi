@@ -18,6 +18,7 @@ from .keypoints import Keypoints as Keypoints
 from .models import load_model as load_model
 from .models import load_pretrained as load_pretrained
 from .models import save_model as save_model
+from .photographs.finder import FruitFinder as FruitFinder
 from .presets import make_preset as make_preset
 from .projection.projector import SphericalProjector as SphericalProjector
 from .retraining import FineTuner as FineTuner

@@ -8,10 +8,10 @@ from tqdm import tqdm
 
 from skachene.errors import InputError
 from skachene.io.files.folders import Paths
+from skachene.io.find import fruit_name, name_scans
 from skachene.io.labels.maps import is_map_of, write_map
 from skachene.io.labels.pairing import load_labels
 from skachene.io.labels.write import is_replaceable, points_version, write_points
-from skachene.io.scan.find import fruit_name, name_scans
 
 
 def export_maps(

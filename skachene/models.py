@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,11 @@ import skachene
 from skachene.counting.prediction import predict_counts
 from skachene.counting.weights import Weights
 from skachene.errors import InputError
+from skachene.estimators.parameters import check_choice
 from skachene.estimators.steps import list_steps
 from skachene.io.files.atomic import atomic_path
 from skachene.io.files.reading import reading
-from skachene.pretrained import PRETRAINED
+from skachene.kinds import NOT_A_MODEL, read_header, shipped_model
 
 FORMAT_VERSION = 2
 
@@ -27,6 +27,7 @@ _STEPS = (
     "SphericalProjector",
     "ICADenoiser",
     "FocusDepthEstimator",
+    "FruitFinder",
     "GNetCounter",
     "DensityCounter",
     "NMSCounter",
@@ -43,8 +44,14 @@ class StreamingPipeline(Pipeline):
         return predict_counts(self, X)
 
 
-def load_pretrained() -> Pipeline:
-    """The shipped model: a fitted ``Pipeline`` of the steps ``"project"`` and ``"count"``.
+def load_pretrained(name: str = "scan") -> Pipeline:
+    """A shipped model, as a fitted ``Pipeline``.
+
+    Parameters
+    ----------
+    name : {"scan", "photo", "stack"}, default="scan"
+        What it counts. Its steps are ``"project"`` and ``"count"``; ``"find"`` and ``"count"``; or
+        ``"focus"``, ``"find"`` and ``"count"``.
 
     Examples
     --------
@@ -54,7 +61,19 @@ def load_pretrained() -> Pipeline:
     >>> load_pretrained().predict(meshes).shape
     (1,)
     """
-    return load_model(PRETRAINED)
+    check_choice("name", name, ("scan", "photo", "stack"))
+    return load_model_for(f"{name}s")
+
+
+def load_model_for(kind: str, path: str | os.PathLike[str] | None = None) -> Pipeline:
+    """The shipped model or that in ``path``, with or without the step that focuses a stack."""
+    model = load_model(path or shipped_model(kind))
+    finders = [i for i, (_, step) in enumerate(model.steps) if type(step).__name__ == "FruitFinder"]
+    if finders and kind == "photos":
+        del model.steps[: finders[0]]
+    elif finders == [0] and kind == "stacks":
+        model.steps.insert(0, ("focus", skachene.FocusDepthEstimator()))
+    return model
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -93,12 +112,9 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load_model(path: str | os.PathLike[str]) -> Pipeline:
     """Read what `save_model` wrote, as a ``Pipeline``. No code in the file is run."""
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such model file.")
-    with reading(os.fspath(path), "a model, so it is damaged or not skachene's"):
-        with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()["skachene"])
-            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    header = read_header(path)
+    with reading(os.fspath(path), NOT_A_MODEL):
+        tensors = safetensors.numpy.load_file(path)
         if header["format_version"] > FORMAT_VERSION:
             raise InputError(f"it needs skachene {header['written_by']} or later")
         if header["checksum"] != _checksum(tensors):

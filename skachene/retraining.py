@@ -144,10 +144,10 @@ def retrain(
 
     Parameters
     ----------
-    X : list of scans
+    X : list of samples
     y : list of keypoint arrays
     model : Pipeline, optional
-        The model to start from, and to compare with. The default is the shipped one.
+        The model to start from, and to compare with. The default is the shipped one for scans.
     fresh : bool, default=False
         Train a new default pipeline, and only compare with ``model``.
     holdout : float, default=0.2
@@ -179,8 +179,10 @@ def retrain(
     )
     if fresh:
         counter = GNetCounter(skin=True, max_time=max_time, random_state=random_state)
-        steps = [("project", SphericalProjector(cache=False)), ("count", counter)]
-        trained = Pipeline(steps).fit(*training)
+        steps = copy.deepcopy(list_steps(start)[:-1])
+        if steps and isinstance(steps[0][1], SphericalProjector):
+            steps = [("project", SphericalProjector(cache=False))]
+        trained = Pipeline([*steps, ("count", counter)]).fit(*training)
     else:
         trained = fine_tune(start, *training, max_time=max_time, random_state=random_state)
     before, after = (evaluate(m, *(testing if testing[0] else training)) for m in (start, trained))

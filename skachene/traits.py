@@ -11,6 +11,8 @@ from skachene.counting.detection import Detection
 from skachene.errors import InputError, describe_error
 from skachene.estimators.samples import as_samples, sample_name
 from skachene.numerics.matching import neighbor_distances
+from skachene.photographs.body import Side
+from skachene.photographs.geometry import PhotoGeometry
 from skachene.projection.geometry import SphericalGeometry
 from skachene.projection.sizes import measure_body
 from skachene.results.record import COLUMNS, Record
@@ -54,7 +56,8 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
         the body's ``length`` along its axis, its greatest ``width`` across it, its ``thickness``
         across both, its ``area`` and its ``volume``, all without leaves and holders, and with the
         pits smoothed over; and ``units``, ``"mm"`` or ``"file"``. What a sample cannot give is NaN:
-        a flat map has no body, and a density has no spacing.
+        a flat map has no body, and a density has no spacing. A photograph has no ``thickness``,
+        ``area`` or ``volume``, and one that looks down the axis has only a ``width``.
     """
     unit_length = detection.surface.unit_length
     scale = millimetres_per_unit(units) * (unit_length or 1)
@@ -71,10 +74,11 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
         traits |= body
     else:
         seen = float(detection.readable.sum())
-    if seen:
-        traits["density"] = detection.count_readable() / seen
-    if detection.points is not None:
-        traits |= _measure_spacing(detection.points)
+    if isinstance(geometry, PhotoGeometry):
+        traits |= _measure_side(geometry, detection)
+    else:
+        traits["density"] = detection.count_readable() / seen if seen else math.nan
+        traits |= {} if detection.points is None else _measure_spacing(detection.points)
     scaled = {name: value * scale ** _POWERS[name] for name, value in traits.items()}
     totals = dict(zip(("total", "total_low", "total_high"), detection.total, strict=True))
     return {
@@ -133,6 +137,8 @@ def correct_record(record: Record, points: np.ndarray, units: str | float | None
     """The row of a scan whose achenes are ``points``. ``units`` are those that it was made with."""
     seen = record.count / record.density if record.density else record.area * record.coverage
     spacing: dict[str, Any] = _measure_spacing(points * millimetres_per_unit(units))
+    if points.shape[1] == 2:  # Distances in a picture are foreshortened.
+        spacing = dict.fromkeys(spacing, math.nan)
     density = len(points) / seen if seen else math.nan
     # The interval was about the model's count, and the total holds only if nothing is hidden.
     total = len(points) if record.total == record.count else math.nan
@@ -143,6 +149,19 @@ def correct_record(record: Record, points: np.ndarray, units: str | float | None
         "total_high": math.nan,
     }
     return replace(record, corrected="yes", density=density, **counts | spacing)
+
+
+def _measure_side(geometry: PhotoGeometry, detection: Detection) -> dict[str, float]:
+    """What the outline gives as a body of revolution, if it is the whole fruit's."""
+    if geometry.body is None or not geometry.is_whole:
+        return {}
+    sizes = {"length": geometry.body.length, "width": geometry.body.width}
+    if detection.points is None:
+        return sizes
+    side = Side.of(geometry.body, detection.is_read, detection.points)
+    if not side.is_enough:
+        return sizes
+    return sizes | {"density": side.density} | _measure_spacing(side.points)
 
 
 def _measure_spacing(points: np.ndarray) -> dict[str, float]:

@@ -73,3 +73,23 @@ def make_spots():
 def tiny():
     """Parameters with which a network trains in under a second."""
     return {"width": 8, "crop_size": 32, "batch_size": 4, "max_epochs": 2, "random_state": 0}
+
+
+@pytest.fixture(scope="session")
+def photos():
+    """Simulated photographs: of one fruit, and of a tray of four."""
+    from skachene.datasets import simulate_photo
+
+    return simulate_photo(1, size=(500, 640)), simulate_photo(2, size=(800, 900), n_fruit=4)
+
+
+@pytest.fixture
+def album(photos, tmp_path, monkeypatch):
+    """Work in a folder that holds ``photos`` as photos/one.jpg and photos/tray.png."""
+    from PIL import Image
+
+    monkeypatch.chdir(tmp_path)
+    Path("photos").mkdir()
+    for name, photo in zip(["one.jpg", "tray.png"], photos, strict=True):
+        Image.fromarray(photo.image).save(f"photos/{name}", quality=95)
+    return tmp_path

@@ -32,6 +32,7 @@ ESTIMATORS = [
     "SphericalProjector",
     "ICADenoiser",
     "FocusDepthEstimator",
+    "FruitFinder",
     "GNetCounter",
     "DensityCounter",
     "NMSCounter",

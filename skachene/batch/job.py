@@ -16,8 +16,10 @@ import numpy as np
 import skachene
 from skachene.errors import InputError, describe_error
 from skachene.io.files.checksums import file_version
+from skachene.io.find import sample_version
+from skachene.io.images.marked import encode_marked
 from skachene.io.scan.companions import companion_files
-from skachene.pretrained import PRETRAINED
+from skachene.kinds import shipped_model
 from skachene.results.record import Record
 from skachene.results.status import Status
 from skachene.results.units import millimetres_per_unit
@@ -33,7 +35,7 @@ class Result:
     record: Record
     points: np.ndarray | None = None
     confidence: np.ndarray | None = None
-    picture: bytes | None = None  # Of all the fruit in its scan, as PNG.
+    picture: bytes | None = None  # Of all the fruit in its sample: a PNG, or a photograph's JPEG.
 
 
 @dataclass(frozen=True)
@@ -43,25 +45,31 @@ class Job:
     model_path: str | None
     model_name: str
     units: str | float | None
+    kind: str = "scans"
     draws: bool = False
 
     @classmethod
-    def create(cls, model: str | os.PathLike[str] | None, units: str | float | None) -> "Job":
+    def create(
+        cls, model: str | os.PathLike[str] | None, units: str | float | None, kind: str = "scans"
+    ) -> "Job":
         """Identify the model by its content, without loading it."""
         millimetres_per_unit(units)
+        if isinstance(units, str) and kind == "photos":
+            raise InputError("For photographs, give the units as the millimetres a pixel covers.")
         path = None if model is None else os.path.abspath(model)
-        return cls(path, _name_model(path), units)
+        return cls(path, _name_model(path, kind), units, kind)
 
     def run(self, path: str) -> list[Result]:
         """Count one scan. A fault of the scan gives an error row; a fault of the job raises."""
-        from skachene.splitting import detect_each_fruit
+        from skachene.splitting import detect_each_fruit, find_photo
 
         gc.collect(0)  # trimesh leaves the last scan's arrays in reference cycles.
         model = self.load_model()
         try:
             checksum = self.checksum(path)  # First, so that an edit made meanwhile is seen later.
-            fruit = detect_each_fruit(model, path, path)
-            picture = _draw_tray(fruit) if self.draws and len(fruit) > 1 else None
+            photo = find_photo(model, path, path)
+            fruit = detect_each_fruit(model, photo or path, path)
+            picture = _draw(fruit, photo) if self.draws else None
             records = self.describe(fruit, path, checksum)
             pairs = zip(records, fruit, strict=True)
             return [
@@ -72,7 +80,7 @@ class Job:
 
     def load_model(self) -> Any:
         """The model, which each process loads once."""
-        return _load_model(self.model_path, self.model_name)
+        return _load_model(self.model_path, self.model_name, self.kind)
 
     def describe(self, fruit: list["skachene.Detection"], path: str, checksum: str) -> list[Record]:
         """The rows of a scan that this job's model counted."""
@@ -86,9 +94,11 @@ class Job:
 
     def checksum(self, path: str | os.PathLike[str]) -> str:
         """Changes with the scan, the materials and textures beside it, and the units."""
-        is_file = os.path.isfile(path)  # Opening a pipe would wait for ever.
-        sources = [Path(path), *companion_files(Path(path))] if is_file else []
-        return f"xxh-{file_version(*sources, salt=repr(self.units))}"
+        path, salt = Path(path), repr(self.units)
+        if not (path.is_file() or path.is_dir()):  # Opening a pipe would wait for ever.
+            return f"xxh-{file_version(salt=salt)}"
+        companions = companion_files(path) if path.is_file() else []
+        return f"xxh-{sample_version(path, *companions, salt=salt)}"
 
     def made(self, record: Record) -> bool:
         """Whether ``record`` came from this model and this release."""
@@ -113,7 +123,11 @@ def defer_garbage_collection() -> None:
     atexit.register(gc.freeze)
 
 
-def _draw_tray(fruit: list["skachene.Detection"]) -> bytes:
+def _draw(fruit: list["skachene.Detection"], photo: Any) -> bytes | None:
+    if photo:
+        return encode_marked(skachene.viz.mark_photo(photo.split(), fruit))
+    if len(fruit) == 1:
+        return None
     from matplotlib.figure import Figure
 
     stream, figure = io.BytesIO(), Figure((8, 7), layout="constrained")
@@ -122,19 +136,21 @@ def _draw_tray(fruit: list["skachene.Detection"]) -> bytes:
     return stream.getvalue()
 
 
-def _name_model(path: str | None) -> str:
-    file = Path(path) if path else PRETRAINED
+def _name_model(path: str | None, kind: str) -> str:
+    file = Path(path) if path else shipped_model(kind)
     with open(file, "rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     return f"sha256-{digest[:12]} {file.name}"
 
 
 @functools.lru_cache(maxsize=1)
-def _load_model(path: str | None, name: str) -> Any:
-    if _name_model(path) != name:
+def _load_model(path: str | None, name: str, kind: str) -> Any:
+    from skachene.models import load_model_for
+
+    if _name_model(path, kind) != name:
         raise InputError(
             f"{path or 'The shipped model'}: a worker has another file than the batch began with."
         )
-    model = skachene.load_model(path or PRETRAINED)
+    model = load_model_for(kind, path)
     # Each scan is seen once, so a cache would only hold memory.
     return model.set_params(**{key: False for key in model.get_params() if key.endswith("__cache")})

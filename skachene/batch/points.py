@@ -3,11 +3,18 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 import numpy as np
 
 from skachene.batch.job import PICTURE_SIGNATURE, Result
+from skachene.batch.receipts import (
+    NotOursError,
+    check_source,
+    describe_source,
+    located,
+    stamp,
+    unwritten,
+)
 from skachene.errors import InputError, describe_error
 from skachene.io.files.atomic import atomic_path
 from skachene.io.files.ply import read_elements
@@ -15,10 +22,6 @@ from skachene.io.files.reading import reading
 from skachene.io.files.text import HEAD_SIZE
 from skachene.io.labels.write import is_replaceable, points_version, read_comments, write_points
 from skachene.results.record import Record
-
-
-class NotOursError(Exception):
-    """A file is in the way that no earlier run on this scan left as it is."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,21 @@ class PointFiles:
         files = [self.of_fruit(record.fruit, len(records)) for record in records]
         is_drawn = len(records) == 1 or self.picture.exists()
         return is_drawn and all(
-            f.csv.is_file() and _stamp(records[0]) in f._comments() for f in files
+            f.csv.is_file() and stamp(records[0]) in f._comments() for f in files
         )
+
+    def write_all(self, fruit: list[Result]) -> list[Record]:
+        """Write each fruit's files. The record of one that could not be is an error."""
+        records = []
+        for result in fruit:
+            try:
+                self.of_fruit(result.record.fruit, len(fruit)).write(result)
+                if result.picture and result.record.fruit == 1:
+                    self.write_picture(result.picture)
+                records.append(result.record)
+            except NotOursError as error:
+                records.append(unwritten(result.record, error))
+        return records
 
     def write_picture(self, content: bytes) -> None:
         """Write the picture of a scan's fruit, or raise ``NotOursError``."""
@@ -64,29 +80,21 @@ class PointFiles:
 
     def write(self, result: Result) -> None:
         """Write both, or raise ``NotOursError`` and write neither."""
-        if result.points is None:
-            raise InputError("The model gives counts but no points, so it cannot write any.")
-        known = {points_version(result.points, result.confidence), self._earlier_version()}
+        points = located(result)
+        known = {points_version(points, result.confidence), self._earlier_version()}
         if not is_replaceable(self.csv, known.__contains__):
             raise NotOursError(f"{self.csv} was written or edited outside this command")
         # Without the CSV, a kill between the two writes cannot make it look edited.
         self.csv.unlink(missing_ok=True)
-        source = quote(os.fsencode(os.path.relpath(self.scan, self.ply.parent)))
-        comments = [f"scan {source}", _stamp(result.record)]
-        write_points(self.ply, result.points, result.confidence, comments=comments)
-        write_points(self.csv, result.points, result.confidence)
+        comments = describe_source(self.scan, self.ply, result.record)
+        write_points(self.ply, points, result.confidence, comments=comments)
+        write_points(self.csv, points, result.confidence)
 
     def _earlier_version(self) -> str | None:
         """The version of the CSV that was written with the PLY, if there is a PLY."""
         if not self.ply.exists():
             return None
-        comments = self._comments()
-        if not comments or not comments[0].startswith("scan "):
-            raise NotOursError(f"{self.ply} is not a file that skachene wrote")
-        source = unquote(comments[0].removeprefix("scan "), errors="surrogateescape")
-        other = Path(os.path.abspath(self.ply.parent / source))
-        if other.exists() and not other.samefile(self.scan):
-            raise NotOursError(f"{self.ply} belongs to another scan, {other}")
+        check_source(self.scan, self.ply, self._comments())
         try:
             with reading(os.fspath(self.ply), "PLY"):
                 empty = dict.fromkeys([*"xyz", "confidence"], np.zeros(0))
@@ -99,7 +107,3 @@ class PointFiles:
 
     def _comments(self) -> list[str]:
         return (self.ply.is_file() and read_comments(self.ply)) or []
-
-
-def _stamp(record: Record) -> str:
-    return f"count {record.version} {record.model.split()[0]} {record.checksum}"

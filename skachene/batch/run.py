@@ -11,19 +11,23 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 from skachene.batch.job import Job, Result
-from skachene.batch.points import NotOursError, PointFiles
+from skachene.batch.marks import MarkedFiles
+from skachene.batch.points import PointFiles
 from skachene.batch.table import TableFile, open_table
 from skachene.batch.workers import run_locally, run_on_cluster
 from skachene.io.files.atomic import is_device
-from skachene.io.files.folders import Paths
-from skachene.io.scan.find import name_scans
+from skachene.io.files.folders import Paths, as_paths
+from skachene.io.find import name_scans
+from skachene.kinds import choose_kind
 from skachene.results.record import HEADER, Record, file_cell, format_rows
-from skachene.results.status import Status
+
+Files = PointFiles | MarkedFiles
 
 
 def count_scans(
     paths: Paths,
     *,
+    kind: str | None = None,
     model: str | os.PathLike[str] | None = None,
     units: str | float | None = None,
     output: str | os.PathLike[str] | TextIO | None = None,
@@ -32,11 +36,14 @@ def count_scans(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
-    """Count the achenes on every scan in files and nested folders.
+    """Count the achenes on every scan, photograph or stack in files and nested folders.
 
     Parameters
     ----------
     paths : path or list of paths
+    kind : {"scans", "photos", "stacks"}, optional
+        The default is what ``model`` counts, or without one, scans if there are any and otherwise
+        photos.
     model : path, optional
         A file from :func:`skachene.save_model`. The default is the shipped model.
     units : str or float, optional
@@ -47,7 +54,7 @@ def count_scans(
     points : path, optional
         A folder for each scan's achenes: those of ``a/b.stl`` go to ``a/b.stl.csv`` and
         ``a/b.stl.ply``. Several fruit go to ``a/b.stl#1.csv`` and so on, and ``a/b.stl.fruit.png``
-        shows their numbers.
+        shows their numbers. A photograph or a stack gets ``a/b.jpg.fruit.jpg`` in place of PLY.
     n_jobs : int, optional
         How many processes count. By default all cores do, unless there are only a few scans.
         As in joblib, -1 is one a core, and -2 one fewer.
@@ -64,10 +71,13 @@ def count_scans(
     """
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0.")
-    names = name_scans(paths)
+    paths = as_paths(paths)
+    kind = choose_kind(paths, kind, model)
+    names = name_scans(paths, kind)
     scans = list(names)
-    job = replace(Job.create(model, units), draws=bool(points))
-    point_files = {s: PointFiles(Path(points), names[s], s) for s in scans} if points else {}
+    job = replace(Job.create(model, units, kind), draws=bool(points))
+    files: type[Files] = PointFiles if kind == "scans" else MarkedFiles
+    point_files = {s: files(Path(points), names[s], s) for s in scans} if points else {}
     if points:
         Path(points).mkdir(parents=True, exist_ok=True)
 
@@ -95,28 +105,24 @@ def count_scans(
         bar = tqdm(results, total=len(scans), initial=len(rows), unit="scan", disable=hidden)
         for index, fruit in stack.enter_context(bar):
             scan = todo[index]
-            rows[scan] = [_finish(r, len(fruit), scan, point_files.get(scan)) for r in fruit]
+            rows[scan] = _finish(fruit, scan, point_files.get(scan))
             write(rows[scan])
         if table is not None:
             table.save()
     return [record.as_dict() for scan in scans for record in rows[scan]]
 
 
-def _finish(result: Result, among: int, scan: Path, point_files: PointFiles | None) -> Record:
-    """Write a scan's points before its row, so that a row on disk means that all is done."""
-    record = replace(result.record, file=file_cell(scan))
-    if point_files is not None and not record.failed:
-        try:
-            point_files.of_fruit(record.fruit, among).write(result)
-            if result.picture and record.fruit == 1:
-                point_files.write_picture(result.picture)
-        except NotOursError as error:
-            record = replace(record, status=Status.of_failure(f"points not written, since {error}"))
-    return Record.from_cells(record.as_cells())  # Rounded, as a later run will read it.
+def _finish(fruit: list[Result], scan: Path, files: Files | None) -> list[Record]:
+    """Write a scan's points before its rows, so that a row on disk means that all is done."""
+    records = [result.record for result in fruit]
+    if files is not None and not records[0].failed:
+        records = files.write_all(fruit)
+    # Rounded, as a later run will read them.
+    return [Record.from_cells(replace(r, file=file_cell(scan)).as_cells()) for r in records]
 
 
 def _take_finished(
-    table: TableFile, scans: list[Path], job: Job, point_files: dict[Path, PointFiles]
+    table: TableFile, scans: list[Path], job: Job, point_files: dict[Path, Files]
 ) -> dict[Path, list[Record]]:
     """Return the rows of ``scans`` that still hold, and drop those that do not from ``table``."""
     # A row whose file is gone may be of a scan that moved, or of a run from another folder.
@@ -129,7 +135,7 @@ def _take_finished(
     for scan in scans:
         key = os.path.abspath(scan)
         records = table.records.pop(key, [])
-        if not records and gone[scan.name] and scan.is_file():
+        if not records and gone[scan.name] and scan.exists():
             checksum = job.checksum(scan)
             left = (k for k in gone[scan.name] if k in table.records)
             same = (k for k in left if table.records[k][0].checksum == checksum)

@@ -41,4 +41,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="skachene")
 def main() -> None:
-    """Count and locate strawberry achenes in 3D scans and focal stacks."""
+    """Count and locate strawberry achenes in 3D scans, photographs and focal stacks."""

@@ -22,8 +22,13 @@ from skachene.results.status import Status
     help="Write the table here, not to standard output. Running again counts only what is new, "
     "changed or failed.",
 )
-@click.option("--points", type=options.FOLDER, help="Write each scan's achenes here: CSV and PLY.")
+@click.option(
+    "--points",
+    type=options.FOLDER,
+    help="Write each fruit's achenes here: CSV, with PLY or a marked picture.",
+)
 @options.units
+@options.kind
 @options.model
 @options.jobs
 @click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster.")
@@ -32,15 +37,17 @@ def count(
     output: str,
     points: Path | None,
     units: str | float | None,
+    kind: str | None,
     model: Path | None,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
-    """Count the achenes on scans, and measure each fruit.
+    """Count the achenes on scans, photographs or stacks.
 
-    Each PATH is a scan (STL, PLY, OBJ, OFF, GLB, PCD, XYZ) or a folder of them, at any depth. The
-    result is CSV, with a status for each scan: "ok", "check: REASON" or "error: REASON". The exit
-    status is 1 if any scan failed.
+    Each PATH is a scan (STL, PLY, OBJ, OFF, GLB, PCD, XYZ), a photograph (JPEG, PNG, TIFF, WebP,
+    HEIC), a focal stack, or a folder of them, at any depth. The result is CSV, with the measures
+    and a status for each fruit: "ok", "check: REASON" or "error: REASON". The exit status is 1 if
+    any sample failed.
     """
     from skachene.batch import count_scans
     from skachene.batch.job import defer_garbage_collection
@@ -52,6 +59,7 @@ def count(
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     rows = count_scans(
         paths,
+        kind=kind,
         model=model,
         units=units,
         output=sys.stdout if output == "-" else output,

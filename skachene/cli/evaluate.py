@@ -1,6 +1,7 @@
 """``skachene evaluate``."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,6 +22,7 @@ _HEADINGS = {
 @click.command()
 @click.argument("scans", type=options.EXISTING)
 @click.argument("truth", type=options.EXISTING)
+@options.kind
 @options.model
 @click.option(
     "--group-by",
@@ -47,6 +49,7 @@ _HEADINGS = {
 def evaluate(
     scans: Path,
     truth: Path,
+    kind: str | None,
     model: Path | None,
     group_by: str | None,
     groups: Path | None,
@@ -57,7 +60,7 @@ def evaluate(
     seed: int,
     overwrite: bool,
 ) -> None:
-    """Measure a model's error on labelled or manually counted scans.
+    """Measure a model's error on labelled or manually counted fruit.
 
     TRUTH is a folder of labels, as for `skachene train`, or a table with the columns "file" and
     "count". Precision, recall, F1 and --folds need labels.
@@ -70,11 +73,16 @@ def evaluate(
     from skachene.evaluation import score_scans, summarize
     from skachene.io.files.atomic import atomic_path
     from skachene.io.labels.pairing import is_count_table, load_counts, load_groups, load_labels
-    from skachene.models import load_model
-    from skachene.pretrained import PRETRAINED
+    from skachene.kinds import choose_kind
+    from skachene.models import load_model_for
 
     is_table = is_count_table(truth)
-    paths, y = load_counts(scans, truth) if is_table else load_labels(scans, truth, maps=maps)
+    kind = choose_kind(scans, kind, model)
+    y: Any
+    if is_table:
+        paths, y = load_counts(scans, truth, kind=kind)
+    else:
+        paths, y = load_labels(scans, truth, maps=maps, kind=kind)
     names = None
     if group_by and group_by.lower() == "folder" and not groups:
         names = [Path(path).absolute().parent.name for path in paths]
@@ -84,7 +92,7 @@ def evaluate(
         names = load_groups(paths, groups or truth, group_by)
 
     scores = score_scans(
-        load_model(model or PRETRAINED),
+        load_model_for(kind, model),
         paths,
         y,
         groups=names,

@@ -37,12 +37,19 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 model = click.option(
     "--model", type=EXISTING_FILE, help="A model from `skachene train`, not the shipped one."
 )
+kind = click.option(
+    "--kind",
+    type=click.Choice(["scans", "photos", "stacks"]),
+    help="What to count. A stack is a folder of frames, or a multi-page TIFF.  [default: what "
+    "--model counts; else scans if there are any, or photos]",
+)
 units = click.option(
     "--units",
     callback=_parse_units,
     metavar="UNIT",
     help=f"What one unit of the files is: {', '.join(MILLIMETRES)}, or a number of millimetres. "
-    "Sizes are then in mm; otherwise they stay in each file's own units.",
+    "For pictures, the millimetres that a pixel covers. Sizes are then in mm; otherwise they "
+    "stay in each file's own units.",
 )
 jobs = click.option(
     "-j", "--jobs", type=int, callback=_check_jobs, help="Processes.  [default: all cores]"

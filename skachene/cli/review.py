@@ -23,6 +23,7 @@ from skachene.cli import options
     type=options.EXISTING_FILE,
     help="A table from `skachene count`, to save counting its scans again. It is only read.",
 )
+@options.kind
 @options.model
 @options.jobs
 @click.option("--port", type=click.IntRange(0, 65535), help="Serve the page on this port.")
@@ -31,6 +32,7 @@ def review(
     scans: tuple[Path, ...],
     labels: Path,
     counts: Path | None,
+    kind: str | None,
     model: Path | None,
     jobs: int | None,
     port: int | None,
@@ -38,15 +40,16 @@ def review(
 ) -> None:
     """Check counts by eye in a browser, and correct them.
 
-    The page lists the doubtful fruit first, and shows each in 3D and as a map. Click to add or
-    remove an achene. It needs no internet, and only this computer can open it.
+    The page lists the doubtful fruit first, and shows each scan in 3D and as a map, or each
+    picture. Click to add or remove an achene. It needs no internet, and only this computer can
+    open it.
     """
     import threading
     import webbrowser
 
     from skachene.report import Review, serve
 
-    session = Review(scans, labels, model=model, counts=counts)
+    session = Review(scans, labels, kind=kind, model=model, counts=counts)
     if counts:
         known = f"{len(session.counts.given)} of {len(session.scans)} scans"
         click.echo(f"{counts} has this model's count of {known}.", err=True)

@@ -18,6 +18,7 @@ from skachene.cli import options
     show_default=True,
     help="The new model, for --model.",
 )
+@options.kind
 @options.model
 @click.option("--fresh", is_flag=True, help="Train a new network, not the model's own.")
 @click.option(
@@ -40,6 +41,7 @@ def train(
     scans: Path,
     labels: Path,
     output: Path,
+    kind: str | None,
     model: Path | None,
     fresh: bool,
     holdout: float,
@@ -49,22 +51,23 @@ def train(
     seed: int,
     overwrite: bool,
 ) -> None:
-    """Fine-tune a model on your own labelled scans.
+    """Fine-tune a model on your own labelled fruit.
 
-    LABELS is a folder of point files named after the scans in SCANS: from `skachene review`, or
-    from another tool. Every achene on a labelled scan must be marked.
+    LABELS is a folder of point files named after the scans, photographs or stacks in SCANS: from
+    `skachene review`, or from another tool. Every achene on a labelled fruit must be marked.
     """
     options.check_new(output, overwrite)
     from skachene.io.labels.pairing import load_labels
-    from skachene.models import load_model, save_model
-    from skachene.pretrained import PRETRAINED
+    from skachene.kinds import choose_kind
+    from skachene.models import load_model_for, save_model
     from skachene.retraining import retrain
 
-    paths, keypoints = load_labels(scans, labels, maps=maps)
+    kind = choose_kind(scans, kind, model)
+    paths, keypoints = load_labels(scans, labels, maps=maps, kind=kind)
     result = retrain(
         paths,
         keypoints,
-        model=load_model(model or PRETRAINED),
+        model=load_model_for(kind, model),
         fresh=fresh,
         holdout=holdout,
         check_labels=not force,
@@ -72,7 +75,7 @@ def train(
         random_state=seed,
     )
     held = len(result.held_out)
-    click.echo(f"Scans: {len(paths) - held} for training, {held} held out.")
+    click.echo(f"{kind.capitalize()}: {len(paths) - held} for training, {held} held out.")
     if result.before is None or result.after is None:
         click.echo("With none held out, the error was not measured.")
     else:

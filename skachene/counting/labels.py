@@ -38,11 +38,12 @@ def check_keypoints(surface: SurfaceMap, labels: Any) -> Keypoints:
     if not np.isfinite(points).all():
         raise InputError(f"{surface.name}: the keypoints hold NaN or infinite values.")
     if ndim == 2:
-        off = ((points < -1) | (points > surface.size)).any(axis=1)
+        size = surface.geometry.extent or surface.size
+        off = ((points < -1) | (points > size)).any(axis=1)
         if off.any():
             raise InputError(
                 f"{surface.name}: {off.sum()} of {len(points)} keypoints lie outside the "
-                f"{surface.size[0]} × {surface.size[1]} image. Are they (row, column) pixels?"
+                f"{size[0]} × {size[1]} image. Are they (row, column) pixels?"
             )
     off = surface.geometry.is_off_surface(points)
     # In a hole the surface is a guess, so a point there says little, unless all points are.

@@ -18,13 +18,18 @@ def detect_sample(model: Any, sample: Any, name: str) -> Detection:
     *transformers, counter = (step for _, step in list_steps(model))
     if not hasattr(counter, "detect_one"):
         raise TypeError(f"The model must end in a skachene counter, not {type(counter).__name__}.")
+    return counter.detect_one(as_surface(transform_sample(transformers, sample, name), name))
+
+
+def transform_sample(steps: list[Any], sample: Any, name: str) -> Any:
+    """Pass one sample, which errors call ``name``, through transformers."""
     try:
-        for step in transformers:
+        for step in steps:
             (sample,) = step.transform([sample])
     except InputError as error:  # The steps saw it as the first of a list of one.
         error.args = (re.sub(r"^sample 0\b", lambda _: name, str(error)),)
         raise
-    return counter.detect_one(as_surface(sample, name))
+    return sample
 
 
 def iter_detections(model: Any, X: Any) -> Iterator[Detection]:

@@ -1,4 +1,7 @@
 from .dryad import load_dryad as load_dryad
+from .photographs import make_fruit_stacks as make_fruit_stacks
+from .photographs import make_photos as make_photos
+from .photographs import simulate_photo as simulate_photo
 from .stacks import make_cone_stack as make_cone_stack
 from .stacks import make_strawberry_stacks as make_strawberry_stacks
 from .strawberries import make_strawberries as make_strawberries

@@ -47,7 +47,7 @@ def make_cone_stack(
     grain = sum(_smooth_field(rng, size, sigma) for sigma in (0.7, 1.5, 3.0))
     texture = np.clip(0.5 + 0.12 * grain / np.std(grain), 0, 1)
     stack = render_stack(texture, depth, n_frames, blur=20 / n_frames)
-    return _add_noise(stack, noise_variance, rng), depth
+    return add_noise(stack, noise_variance, rng), depth
 
 
 def make_strawberry_stacks(
@@ -89,7 +89,7 @@ def make_strawberry_stacks(
         color, depth, points = _skin(rng, size)
         depth = (n_frames - 1) * (0.1 + 0.8 * (depth - depth.min()) / np.ptp(depth))
         stack = render_stack(color, depth, n_frames, blur=rng.uniform(8, 14) / n_frames)
-        stacks.append(_add_noise(stack, noise_variance, rng))
+        stacks.append(add_noise(stack, noise_variance, rng))
         keypoints.append(points)
         depths.append(depth.astype(np.float32))
     return (stacks, keypoints, depths) if return_depth else (stacks, keypoints)
@@ -166,7 +166,8 @@ def _smooth_field(rng: np.random.Generator, size: int, sigma: float) -> np.ndarr
     return (field - field.mean()) / field.std()
 
 
-def _add_noise(stack: np.ndarray, variance: float, rng: np.random.Generator) -> np.ndarray:
+def add_noise(stack: np.ndarray, variance: float, rng: np.random.Generator) -> np.ndarray:
+    """Add Gaussian noise in place, and clip to [0, 1]."""
     if not variance >= 0:
         raise ValueError(f"noise_variance must be at least 0, got {variance!r}.")
     if variance:

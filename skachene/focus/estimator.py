@@ -1,7 +1,7 @@
 """Depth from focus, as a pipeline step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,7 @@ class FocusDepthEstimator(SampleTransformer):
 
     def _transform(self, sample: Any, name: str) -> FocusMap:
         stack = open_stack(sample, name)
-        return reconstruct(
+        surface = reconstruct(
             stack,
             frame_positions(stack, self.step, self.positions),
             measure=self.measure,
@@ -88,3 +88,4 @@ class FocusDepthEstimator(SampleTransformer):
             pixel_size=self.pixel_size,
             verbose=self.verbose,
         )
+        return replace(surface, fruit=getattr(sample, "fruit", None))

@@ -37,6 +37,8 @@ class FocusMap(SurfaceMap):
         The width of a pixel on the object.
     has_pixel_size : bool
         Whether that was given. If not, it is 1.
+    fruit : int or None
+        The number of the fruit that the sample named, as ``stack#2`` does, for `FruitFinder`.
     """
 
     depth: np.ndarray = field(repr=False)
@@ -44,6 +46,7 @@ class FocusMap(SurfaceMap):
     all_in_focus: np.ndarray = field(repr=False)
     pixel_size: float = 1.0
     has_pixel_size: bool = False
+    fruit: int | None = None
 
     @property
     def unit_length(self) -> float | None:

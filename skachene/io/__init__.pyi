@@ -1,3 +1,5 @@
+from .find import find_scans as find_scans
+from .find import name_scans as name_scans
 from .images.read import read_image as read_image
 from .images.stacks import read_stack as read_stack
 from .labels.maps import lift_points as lift_points
@@ -11,6 +13,4 @@ from .labels.read import read_points as read_points
 from .labels.write import write_points as write_points
 from .scan import FruitPath as FruitPath
 from .scan import Scan as Scan
-from .scan.find import find_scans as find_scans
-from .scan.find import name_scans as name_scans
 from .scan.read import read_scan as read_scan

@@ -82,3 +82,12 @@ def merge_repeats(
         points[a] += (points[b] - points[a]) * (weights[b] / weights[a])[:, None]
         weights[b] = 0
     return points, weights
+
+
+def reading_order(right: np.ndarray, up: np.ndarray, size: float) -> list[int]:
+    """The indices of places in rows from the top, each from the left. A row is ``size`` high."""
+    rows, top = np.zeros(len(up)), np.inf
+    for index in np.argsort(-up):
+        top = up[index] if up[index] < top - size else top
+        rows[index] = -top
+    return np.lexsort((right, rows)).tolist()

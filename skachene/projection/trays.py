@@ -6,6 +6,7 @@ import numpy as np
 
 from skachene.errors import InputError
 from skachene.io.scan import Scan
+from skachene.numerics.matching import reading_order
 from skachene.projection.body import Body, polar
 from skachene.projection.grid import Grid
 from skachene.projection.sampling import sample_surface
@@ -66,12 +67,6 @@ def tray_axes(centers: np.ndarray) -> list[int]:
 
 
 def _reading_order(bodies: list[Body]) -> list[int]:
-    """Rows from the top, each from the left."""
     centers = np.array([body.center for body in bodies])
     right, up = centers[:, tray_axes(centers)].T
-    size = np.median([body.size for body in bodies])
-    rows, top = np.zeros(len(bodies)), np.inf
-    for index in np.argsort(-up):
-        top = up[index] if up[index] < top - size else top
-        rows[index] = -top
-    return np.lexsort((right, rows)).tolist()
+    return reading_order(right, up, float(np.median([body.size for body in bodies])))

@@ -10,11 +10,11 @@ import numpy as np
 from skachene.errors import InputError
 from skachene.io.files.checksums import file_version
 from skachene.io.files.folders import Paths, walk
+from skachene.io.find import fruit_name, sample_version
 from skachene.io.labels.pairing import NothingPairedError, UnpairedWarning, load_labels
 from skachene.io.labels.read import LABEL_SUFFIXES, read_points
 from skachene.io.labels.write import is_replaceable, points_version, write_points
 from skachene.io.scan import FruitPath
-from skachene.io.scan.find import fruit_name
 
 Fruit = Path | FruitPath
 
@@ -50,8 +50,10 @@ class Corrections:
     without one came from another tool or was edited by hand.
     """
 
-    def __init__(self, folder: Path, paths: Paths, names: dict[Path, str]) -> None:
+    def __init__(self, folder: Path, paths: Paths, names: dict[Path, str], kind: str) -> None:
         self.folder = folder
+        self.ndim = 3 if kind == "scans" else 2
+        self._kind = kind
         self._paths = paths
         self._names = names
         self._moved: dict[Fruit, Path] = {}
@@ -66,7 +68,7 @@ class Corrections:
 
     def read(self, scan: Fruit) -> Labels:
         """The labels of ``scan``, as they are now."""
-        content, file = file_version(Path(scan)), self._file(scan)
+        content, file = sample_version(Path(scan)), self._file(scan)
         if isinstance(scan, FruitPath) and self.exist(scan.path):
             return Labels(
                 content, obstacle=_in_the_way("Its scan has one label file for all fruit")
@@ -87,7 +89,7 @@ class Corrections:
             points = read_points(file)
         except InputError as error:
             return Labels(content, None, version, _in_the_way(str(error).rstrip(".")))
-        shown = points if points.shape[1] == 3 else self._foreign.get(scan)
+        shown = points if points.shape[1] == self.ndim else self._foreign.get(scan)
         return Labels(content, shown, version, _in_the_way(where))
 
     def write(self, scan: Fruit, points: np.ndarray, content: str, version: str | None) -> str:
@@ -126,7 +128,7 @@ class Corrections:
             return {}
         try:
             with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
-                scans, keypoints = load_labels(self._paths, self.folder)
+                scans, keypoints = load_labels(self._paths, self.folder, kind=self._kind)
         except NothingPairedError:
             return {}
         by_version = {files[file]: file for file in ours}

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from skachene.batch import count_scans
 from skachene.batch.job import Job
@@ -28,8 +29,8 @@ class Counts:
         given = self.given.items()
         self.given = {s: records for s, records in given if self.find_job(s, records)}
         if rest := [scan for scan in self._scans if scan not in self.given]:
-            model = self._job.model_path
-            count_scans(rest, model=model, output=self._own, n_jobs=n_jobs, progress=progress)
+            options: dict[str, Any] = {"kind": self._job.kind, "model": self._job.model_path}
+            count_scans(rest, output=self._own, n_jobs=n_jobs, progress=progress, **options)
 
     def find_job(self, scan: str, records: list[Record]) -> Job | None:
         """The job that would give ``records`` again. Only its checksum tells a table's units."""

@@ -7,6 +7,7 @@ import math
 import os
 import threading
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -15,19 +16,19 @@ from typing import Any
 import numpy as np
 import xxhash
 
-import skachene
 from skachene.batch.job import Job
 from skachene.errors import InputError
-from skachene.io.files.checksums import file_version
-from skachene.io.files.folders import Paths
+from skachene.io.files.folders import Paths, as_paths
+from skachene.io.find import fruit_name, name_scans, sample_version
 from skachene.io.scan import FruitPath
-from skachene.io.scan.find import fruit_name, name_scans
+from skachene.kinds import choose_kind
+from skachene.photographs.finder import FruitFinder
 from skachene.report.corrections import STATE_FOLDER, Corrections, Fruit, Labels
 from skachene.report.counts import Counts
 from skachene.report.scene import describe_fruit
 from skachene.results.record import HEADER, Record, file_cell, format_rows
 from skachene.results.status import Status
-from skachene.splitting import detect_each_fruit
+from skachene.splitting import detect_each_fruit, find_photo
 from skachene.traits import correct_record
 
 Row = dict[str, Any]  # What the page shows of a record.
@@ -44,9 +45,11 @@ class Review:
     Parameters
     ----------
     paths : path or list of paths
-        Scans, and nested folders of them.
+        Scans, photographs or stacks, and nested folders of them.
     labels : path
         The folder of corrections, which ``skachene train`` reads. It is made if need be.
+    kind : {"scans", "photos", "stacks"}, optional
+        As for :func:`skachene.batch.count_scans`.
     model : path, optional
         A file from :func:`skachene.save_model`. The default is the shipped model.
     counts : path, optional
@@ -67,19 +70,21 @@ class Review:
         paths: Paths,
         labels: str | os.PathLike[str],
         *,
+        kind: str | None = None,
         model: str | os.PathLike[str] | None = None,
         counts: str | os.PathLike[str] | None = None,
     ) -> None:
-        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        self._names = names = name_scans(paths)
+        paths = as_paths(paths)
+        self.kind = choose_kind(paths, kind, model)
+        self._names = names = name_scans(paths, self.kind)
         self.scans: list[Fruit] = []  # A file's further fruit join the end as they are found.
         self.folder = Path(labels).resolve()
-        self._model = _open_model(model)
-        self._job = Job.create(model, None)
+        self._job = Job.create(model, None, self.kind)
+        self._model = _open_model(self._job)
         self._ids = {os.path.abspath(scan): [id] for id, scan in enumerate(names)}
         given, own = Path(counts) if counts else None, self.folder / STATE_FOLDER / "counts.csv"
         self.counts = Counts(self._ids, self._job, given, own)
-        self.corrections = Corrections(Path(labels), paths, names)
+        self.corrections = Corrections(Path(labels), paths, names, self.kind)
         self._next_look = 0.0
         self._is_counting = True
         self._problems: list[str] = []
@@ -101,15 +106,14 @@ class Review:
         says so, and each fruit can still be opened.
         """
         try:
-            self._read_corrected()
+            self._read_corrected(range(len(self.scans)))
             self.counts.complete(n_jobs, progress)
         except (InputError, OSError) as error:
             self._problems.append(f"Counting stopped. {error}")
         finally:
             with self._lock:
-                self._follow_counts(now=True)
-                self._read_corrected()
                 self._is_counting = False
+                self._follow_counts(now=True)
 
     def rows(self, since: int = 0) -> dict[str, Any]:
         """The rows that have changed since an earlier call gave ``since`` as its ``"next"``."""
@@ -120,6 +124,7 @@ class Review:
                 "next": len(self._changes),
                 "counting": self._is_counting,
                 "problems": self._problems,
+                "kind": self.kind,
             }
 
     def fruit(self, id: int) -> dict[str, Any]:
@@ -162,15 +167,15 @@ class Review:
     def _open(self, id: int) -> dict[str, Any]:
         gc.collect(1)  # trimesh leaves the last scan's arrays in reference cycles.
         scan, path = self.scans[id], os.path.abspath(self.scans[id])
-        content, checksum = file_version(Path(path)), self._job.checksum(path)
-        if isinstance(scan, FruitPath):
-            fruit = skachene.detect(self._model, [scan])
-        else:
-            fruit = detect_each_fruit(self._model, scan, os.fspath(scan))
+        content = sample_version(Path(path))
+        checksum = None if isinstance(scan, FruitPath) else self._job.checksum(path)
+        photo = find_photo(self._model, scan, str(scan))
+        fruit = detect_each_fruit(self._model, photo or scan, str(scan))
+        if checksum:
             with self._lock:
                 self._opened.add(path)
                 self._show(path, self._job.describe(fruit, path, checksum))
-        return describe_fruit(fruit[0]) | {"scan": content}
+        return describe_fruit(fruit[0], photo) | {"scan": content}
 
     def _add(self, scan: Fruit) -> int:
         id = len(self.scans)
@@ -183,9 +188,9 @@ class Review:
         self.scans.append(scan)
         return id
 
-    def _read_corrected(self) -> None:
-        for id, scan in enumerate(self.scans):
-            if self.corrections.exist(scan) or self._rows[id]["corrected"] is not None:
+    def _read_corrected(self, ids: Iterable[int]) -> None:
+        for id in ids:
+            if self.corrections.exist(self.scans[id]) or self._rows[id]["corrected"] is not None:
                 with contextlib.suppress(InputError, OSError):  # Opening the fruit tells why.
                     self.labels(id)
 
@@ -207,6 +212,7 @@ class Review:
             self.scans[ids[0]] = first = FruitPath(scan, 1)
             self._update(ids[0], {"file": fruit_name(self._names, first)})
             ids += [self._add(FruitPath(scan, n + 1)) for n in range(len(ids), len(records))]
+            self._read_corrected(ids)
         for id, record in itertools.zip_longest(ids, records):
             self._records[id] = record or _NOT_COUNTED
             row = record.as_dict() if record else {}
@@ -219,13 +225,16 @@ class Review:
             self._changes.append(id)
 
 
-def _open_model(path: str | os.PathLike[str] | None) -> Any:
-    model = skachene.load_pretrained() if path is None else skachene.load_model(path)
-    parameters = model.get_params()
+def _open_model(job: Job) -> Any:
+    model = job.load_model()
+    bands = [value for key, value in model.get_params().items() if key.endswith("__roi")]
     # Training reads a label file as the whole fruit's, so a band's would teach it to miss achenes.
-    if [value for key, value in parameters.items() if key.endswith("__roi")] != [None]:
-        raise InputError(f"{path}: a review needs a model that counts the whole of a 3D scan.")
-    return model.set_params(**{key: False for key in parameters if key.endswith("__cache")})
+    if bands != [None] and not any(isinstance(step, FruitFinder) for _, step in model.steps):
+        raise InputError(
+            f"{job.model_path}: a review needs a model that counts the whole of a 3D scan, or "
+            "finds the fruit in a picture."
+        )
+    return model
 
 
 def _key(folder: Path, scan: Fruit) -> str:

@@ -97,7 +97,8 @@ def create_app(review: Review, secret: str) -> flask.Flask:
     def save(id: int) -> dict[str, Any]:
         if f"{flask.request.origin}/" != flask.request.host_url:
             flask.abort(403, "Only the review page may save.")
-        return {"version": review.save(id, *_parse_labels(flask.request.get_json()))}
+        edits = _parse_labels(flask.request.get_json(), review.corrections.ndim)
+        return {"version": review.save(id, *edits)}
 
     @app.errorhandler(404)
     def lost(error: Exception) -> tuple[str, int]:
@@ -132,12 +133,12 @@ def _describe_labels(labels: Labels) -> dict[str, Any]:
     }
 
 
-def _parse_labels(body: Any) -> tuple[np.ndarray, str, str | None]:
+def _parse_labels(body: Any, ndim: int) -> tuple[np.ndarray, str, str | None]:
     try:
-        points = np.array(body["points"], dtype=float).reshape(len(body["points"]), 3)
+        points = np.array(body["points"], dtype=float).reshape(len(body["points"]), ndim)
         scan, version = body["scan"], body["version"]
     except (KeyError, TypeError, ValueError, OverflowError):
-        flask.abort(400, "Expected points of three coordinates, a scan and a version.")
+        flask.abort(400, f"Expected points of {ndim} coordinates, a scan and a version.")
     if not np.isfinite(points).all() or len(points) > MAX_POINTS:
         flask.abort(400, f"Expected at most {MAX_POINTS} points, with finite coordinates.")
     return points, scan, version

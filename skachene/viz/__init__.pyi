@@ -5,4 +5,5 @@ from .fruit import plot_fruit as plot_fruit
 from .maps import plot_depth as plot_depth
 from .maps import plot_detections as plot_detections
 from .maps import plot_surface as plot_surface
+from .photo import mark_photo as mark_photo
 from .tray import plot_tray as plot_tray

@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +11,11 @@ import trimesh
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from skachene import load_model
+from skachene import load_model, load_pretrained
 from skachene.batch.job import Job
-from skachene.io import load_labels, read_points, write_points
+from skachene.io import FruitPath, load_labels, read_points, write_points
 from skachene.metrics import evaluate
-from skachene.report import serve
+from skachene.report import Review, serve
 from skachene.results.record import HEADER, Record, format_rows
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -236,3 +237,32 @@ def test_a_thousand_fruit_are_sorted_and_only_those_in_view_are_loaded(page, sta
         page.select_option("#filter", "doubtful")
         expect(files).to_have_count(0)
     assert len(fetched) <= 2
+
+
+def test_a_photograph_is_corrected_in_its_own_pixels(page, album, photos):
+    review = Review("photos", "labels")
+    review.count(n_jobs=1)
+    with serve(review) as address:
+        visit(page, address)
+        expect(page.locator("tbody tr")).to_have_count(5)
+        page.get_by_text("tray.png#3").first.click()
+        expect(page.locator("#name")).to_have_text("tray.png#3")
+        before = int(wait_for_fruit(page))
+        box = page.locator("#solid").bounding_box()
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.mouse.wheel(0, -600)
+        page.mouse.down()
+        page.mouse.up()
+        expect(page.locator("#tally")).not_to_have_text(str(before))
+        page.keyboard.press("Control+s")
+        expect(page.locator("#state")).to_have_text("Saved")
+        predicted = review.fruit(review.scans.index(FruitPath(Path("photos/tray.png"), 3)))
+    saved = read_points("labels/tray.png#3.csv").tolist()
+    (changed,) = set(map(tuple, saved)) ^ set(map(tuple, predicted["predicted"]))
+    close = predicted["photo"]["views"]["close"]
+    np.testing.assert_allclose(
+        changed, np.add(close["corner"], np.divide(close["span"], 2)), atol=8
+    )
+    assert f",3,{len(saved)}," in review.table()
+    with pytest.warns(UserWarning, match="no labels"):
+        assert evaluate(load_pretrained("photo"), *load_labels("photos", "labels"))["f1"] > 0.98

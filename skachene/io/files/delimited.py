@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 
 from skachene.errors import InputError
+from skachene.io.files.text import HEAD_SIZE
 
 _SEPARATORS = "\t;, "  # In this order, since the later ones also occur inside cells.
 _HEAD_ROWS = 100
@@ -151,7 +152,7 @@ def _column_name(cell: str) -> str:
 
 def _head(text: str, separator: str) -> list[tuple[int, list[str]]]:
     try:
-        return list(islice(_split(text[: 1 << 16], separator), _HEAD_ROWS))
+        return list(islice(_split(text[:HEAD_SIZE], separator), _HEAD_ROWS))
     except InputError:
         return []
 

@@ -7,6 +7,11 @@ from pathlib import Path
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    """One path or several, as a list."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+
+
 def walk(folder: Path, suffixes: Collection[str], _above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """The visible files under ``folder`` that have one of ``suffixes``, in any letter case."""
     here = folder.resolve()

@@ -18,6 +18,12 @@ _NUMBER = re.compile(r"((?:(?<![^_ =(])-)?[0-9]+(?:\.[0-9]+)?)")
 _TIME = re.compile(r"(?<![0-9])(?!000)[012][0-9]([-_.: ]?)[0-5][0-9]\1[0-5][0-9](?![0-9])")
 
 
+def list_images(folder: Path) -> list[Path]:
+    """The visible images in a folder, in name order."""
+    files = (path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(path for path in files if path.suffix.lower() in IMAGE_SUFFIXES)
+
+
 def find_frames(folder: str | os.PathLike[str]) -> tuple[list[Path], list[Path], str | None]:
     """A folder's numbered sequence, its other images, and the name after which numbers skip.
 
@@ -25,11 +31,7 @@ def find_frames(folder: str | os.PathLike[str]) -> tuple[list[Path], list[Path],
     about which images are frames, `InputError` names the files in question.
     """
     name = os.fspath(folder)
-    images = sorted(
-        path
-        for path in Path(folder).iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-    )
+    images = list_images(Path(folder))
     groups: dict[tuple[str, ...], list[tuple[tuple[float, ...], Path]]] = defaultdict(list)
     for path in images:
         parts = _NUMBER.split(path.stem.casefold())

@@ -34,6 +34,16 @@ def to_float(pixels: np.ndarray) -> np.ndarray:
     return pixels.astype(np.float32) / np.float32(white_level(pixels.dtype, pixels.max()))
 
 
+def to_bytes(pixels: np.ndarray) -> np.ndarray:
+    """The result of `as_image` as uint8. Floats that pass 2 are taken to run to 255, or further."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    peak = pixels.max()
+    is_counts = pixels.dtype.kind == "f" and peak > 2
+    white = white_level(np.dtype(int) if is_counts else pixels.dtype, peak)
+    return (pixels * np.float32(255 / white) + np.float32(0.5)).clip(0, 255).astype(np.uint8)
+
+
 def white_level(dtype: np.dtype, peak: float) -> float:
     """The value that stands for white among pixels of type ``dtype`` that reach ``peak``.
 

@@ -15,7 +15,9 @@ from skachene.io.files.reading import reading
 from skachene.io.images.pixels import as_image, check_size, to_float
 
 TIFF_SUFFIXES = (".tif", ".tiff")
-IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp", *TIFF_SUFFIXES)
+_HEIF_SUFFIXES = (".heic", ".heif")
+_PILLOW_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp")
+IMAGE_SUFFIXES = (*_PILLOW_SUFFIXES, *_HEIF_SUFFIXES, *TIFF_SUFFIXES)
 
 _ORIENTATION_TAG = 274
 
@@ -42,8 +44,14 @@ def decode_image(path: str | os.PathLike[str]) -> np.ndarray:
     if Path(path).suffix.lower() in TIFF_SUFFIXES:
         pages = tiff_pages(path, 2)
         if len(pages) != 1:
-            raise InputError(f"{name}: expected one image, but it holds several pages or none.")
+            raise InputError(
+                f"{name}: expected one image, but it holds several pages or none. Is it a stack?"
+            )
         return pages[0](name)
+    if Path(path).suffix.lower() in _HEIF_SUFFIXES:
+        import pi_heif
+
+        pi_heif.register_heif_opener()
     with reading(name, "an image"), warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS decides.
         with Image.open(path) as image:

@@ -14,13 +14,13 @@ import numpy as np
 
 from skachene.errors import InputError
 from skachene.io.files.delimited import Table, is_number, parse_table
-from skachene.io.files.folders import Paths, walk
+from skachene.io.files.folders import Paths, as_paths, walk
 from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
+from skachene.io.find import guess_kind, name_scans, split_number
 from skachene.io.labels.maps import GEOMETRY_SUFFIX, lift_points
 from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels
 from skachene.io.scan import FruitPath
-from skachene.io.scan.find import name_scans, split_number
 from skachene.keypoints import KeypointList
 
 _NAME_COLUMNS = ("file", "name", "scan", "filename", "file name", "sample", "fruit", "id")
@@ -45,7 +45,11 @@ class _Entry:
 
 
 def load_labels(
-    scans: Paths, labels: str | os.PathLike[str], *, maps: str | os.PathLike[str] | None = None
+    scans: Paths,
+    labels: str | os.PathLike[str],
+    *,
+    maps: str | os.PathLike[str] | None = None,
+    kind: str | None = None,
 ) -> tuple[list[Any], KeypointList]:
     """Pair scans with label files by name.
 
@@ -62,15 +66,19 @@ def load_labels(
     maps : path, optional
         The folder that ``skachene project`` wrote, for labels made on its images. The default is
         the labels' folder.
+    kind : {"scans", "photos", "stacks"}, optional
+        What ``scans`` holds. The default is scans if there are any, and otherwise photos.
 
     Returns
     -------
     paths : list of Path
         The scans that have labels.
     keypoints : KeypointList
-        One ``(n, 3)`` array each, in the scan's coordinates.
+        One ``(n, 3)`` array each, in the scan's coordinates, or ``(n, 2)`` rows and columns.
     """
-    names = name_scans(scans)
+    scans = as_paths(scans)
+    kind = kind or guess_kind(scans)
+    names = name_scans(scans, kind)
     index = _Index(names)
     source = Path(labels)
     folder = source if source.is_dir() else source.parent
@@ -90,23 +98,33 @@ def load_labels(
             name = posixpath.join(posixpath.dirname(own), sample) if sample else own
             entries.append(_Entry(name, f"{file} ({sample})" if sample else str(file), points))
     paired = _pair(index, entries, source, "labels")
+    if kind != "scans":  # napari gives a stack's points their frame too.
+        found_points = (entry.value for entry in paired.values())
+        is_stack = kind == "stacks"
+        pixels = (p[:, 1::-1] if is_stack and p.shape[1] == 3 else p for p in found_points)
+        return list(paired), KeypointList(pixels)
     flat = {scan: entry for scan, entry in paired.items() if entry.value.shape[1] == 2}
     lifted = _lift(flat, names, Path(maps or folder)) if flat else {}
     return list(paired), KeypointList(lifted.get(s, entry.value) for s, entry in paired.items())
 
 
-def load_counts(scans: Paths, table: str | os.PathLike[str]) -> tuple[list[Any], np.ndarray]:
+def load_counts(
+    scans: Paths, table: str | os.PathLike[str], *, kind: str | None = None
+) -> tuple[list[Any], np.ndarray]:
     """Pair scans with a table of manual counts, which has the columns ``file`` and ``count``.
 
     Returns the scans that have a count, and those counts. Whatever is left over on either side
     gets an ``UnpairedWarning``. The column ``fruit`` tells apart the rows of one file.
+    ``kind`` is as for `load_labels`.
     """
     with reading(os.fspath(table), "a table"):
         rows, column = _read_named_rows(table, _COUNT_COLUMNS)
         counts = rows.numbers([column], counts=True)[:, 0]
         if (counts < 0).any():
             raise InputError(f"line {rows.lines[counts.argmin()]}: a count is negative")
-    paired = _pair(_Index(name_scans(scans)), _entries(table, rows, counts), table, "count")
+    scans = as_paths(scans)
+    index = _Index(name_scans(scans, kind or guess_kind(scans)))
+    paired = _pair(index, _entries(table, rows, counts), table, "count")
     return list(paired), np.array([entry.value for entry in paired.values()])
 
 
@@ -120,7 +138,9 @@ def load_groups(scans: Sequence[Any], table: str | os.PathLike[str], column: str
     spellings: dict[str, str] = {}
     groups = [spellings.setdefault(group.casefold(), group) for group in rows.texts(at)]
     with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
-        paired = _pair(_Index(name_scans(scans)), _entries(table, rows, groups), table, column)
+        # Of samples that are listed one by one, only a stack is a folder.
+        index = _Index(name_scans(scans, "stacks" if any(map(os.path.isdir, scans)) else "scans"))
+        paired = _pair(index, _entries(table, rows, groups), table, column)
     by_file = defaultdict(list)
     for key, entry in paired.items():
         by_file[Path(key)].append((key, entry))

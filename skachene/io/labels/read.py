@@ -23,7 +23,7 @@ from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
 
 LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".fcsv", ".pp")
-IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp)$", re.IGNORECASE)
+IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|webp|hei[cf])$", re.IGNORECASE)
 
 Labels = dict[str, np.ndarray]
 

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path, PureWindowsPath
 
+from skachene.io.files.text import HEAD_SIZE
+
 _MENTIONS = {
     ".obj": r"^\s*mtllib\s+(.+)",
     ".mtl": r"^\s*map_Kd\s+(.+)",
@@ -16,7 +18,7 @@ def mentioned_files(path: Path) -> list[Path]:
     if pattern is None:
         return []
     with open(path, "rb") as file:
-        head = file.read(1 << 16).partition(b"end_header")[0].decode("utf-8-sig", "replace")
+        head = file.read(HEAD_SIZE).partition(b"end_header")[0].decode("utf-8-sig", "replace")
     files = []
     for name in re.findall(pattern, head, re.MULTILINE | re.IGNORECASE):
         # Exporters often leave in a path of their own machine.

@@ -2,6 +2,7 @@
 
 import { request } from "./api.js";
 import { Globe } from "./globe.js";
+import { Photo } from "./photo.js";
 
 const KEPT = 6;
 const recent = new Map();
@@ -15,7 +16,11 @@ async function decodePicture(address) {
 }
 
 async function download(id) {
-  const { globe, color, relief, ...rest } = await request(`fruit/${id}`);
+  const { globe, color, relief, photo, ...rest } = await request(`fruit/${id}`);
+  if (photo) {
+    for (const view of Object.values(photo.views)) view.image = await decodePicture(view.image);
+    return { ...rest, globe: new Photo(photo.radius, photo.views) };
+  }
   const pictures = await Promise.all([color, relief].map(decodePicture));
   return { ...rest, globe: new Globe(globe), color: pictures[0], relief: pictures[1] };
 }

@@ -5,6 +5,7 @@ import { drafts, Edits } from "./edits.js";
 import { fetchFruit, prefetch } from "./fruit.js";
 import { MapPane } from "./map.js";
 import { buildMarks } from "./marks.js";
+import { PhotoPane } from "./photo.js";
 import { SolidPane } from "./solid.js";
 import { describe, Table } from "./table.js";
 
@@ -17,11 +18,24 @@ let hintTimer = 0;
 
 const table = new Table(openRow);
 const handlers = { onClick, onHover: (target) => panes.forEach((pane) => pane.pointAt(target)) };
-const panes = [new MapPane($("map"), handlers)];
-try {
-  panes.push(new SolidPane($("solid"), handlers));
-} catch {
-  say("trouble", "This browser has WebGL turned off, so there is no 3D view. The map still works.");
+const panes = [];
+
+function makePanes(kind) {
+  const isScan = kind === "scans";
+  document.body.classList.toggle("pictures", !isScan);
+  if (!isScan) {
+    $("map").ariaLabel = "The whole picture";
+    $("solid").ariaLabel = "The fruit";
+    panes.push(new PhotoPane($("map"), handlers, "whole"));
+    panes.push(new PhotoPane($("solid"), handlers, "close"));
+    return;
+  }
+  panes.push(new MapPane($("map"), handlers));
+  try {
+    panes.push(new SolidPane($("solid"), handlers));
+  } catch {
+    say("trouble", "This browser has WebGL turned off, so there is no 3D view. The map still works.");
+  }
 }
 
 function say(id, text, { mild = false } = {}) {
@@ -127,7 +141,7 @@ function onClick(target) {
   else if (target.mark) edit("remove", target.mark.point);
   else if (open.fruit.globe.sees(target.position))
     edit("add", open.fruit.globe.toScan(target.position));
-  else hint("The scan does not show the skin there.");
+  else hint("That is not on the skin of this fruit.");
 }
 
 /** Write one fruit's label file. Its draft goes only once the server has the same points. */
@@ -183,7 +197,8 @@ async function saveAndNext() {
 /** Follow the counting until it ends. */
 async function poll(since) {
   try {
-    const { rows, next, counting, problems } = await request(`rows?since=${since}`);
+    const { rows, next, counting, problems, kind } = await request(`rows?since=${since}`);
+    if (!panes.length) makePanes(kind);
     if (rows.length) showRows(rows);
     if (problems.length) say("trouble", problems.join("\n"));
     if (!table.selected) {

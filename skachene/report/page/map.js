@@ -1,9 +1,7 @@
 // The unrolled map: the fruit's skin with the tip at the bottom. It rolls round when dragged.
 
 import { toMap } from "./globe.js";
-import { Pane } from "./pane.js";
-
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+import { clamp, Pane } from "./pane.js";
 
 export class MapPane extends Pane {
   #zoom = 1;
@@ -11,19 +9,10 @@ export class MapPane extends Pane {
 
   constructor(element, handlers) {
     super(element, handlers);
-    let held = null;
-    this.overlay.addEventListener("pointerdown", (event) => {
-      this.overlay.setPointerCapture(event.pointerId);
-      held = this.#fractions(event.offsetX, event.offsetY);
-    });
-    this.overlay.addEventListener("lostpointercapture", () => (held = null));
-    this.overlay.addEventListener("pointermove", (event) => {
-      if (held && event.isPrimary) this.#bring(held, event.offsetX, event.offsetY);
-    });
-    this.overlay.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoomBy(Math.exp(-event.deltaY / 500), event.offsetX, event.offsetY);
-    });
+    this.panAndZoom(
+      (x, y) => this.#fractions(x, y),
+      (held, x, y) => this.#bring(held, x, y),
+    );
   }
 
   show(globe, picture) {

@@ -1,8 +1,10 @@
-// What the 3D view and the map share: marks over a picture, and clicks that edit them.
+// What the 3D view, the map and a photograph share: marks over a picture, and clicks that edit them.
 
 import { drawMark } from "./marks.js";
 
 const DRAG = 5; // Pixels that the pointer may slip during a click.
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /**
  * A subclass paints the skin (`paint`), and converts a mark to an ellipse on the screen (`project`)
@@ -41,6 +43,23 @@ export class Pane {
       button.addEventListener("click", () => this.zoomBy(Number(button.dataset.zoom)));
     }
     new ResizeObserver(() => this.refresh()).observe(element);
+  }
+
+  /** For a flat picture: dragging calls `bring` with the place that `grab` gave at the start. */
+  panAndZoom(grab, bring) {
+    let held = null;
+    this.overlay.addEventListener("pointerdown", (event) => {
+      this.overlay.setPointerCapture(event.pointerId);
+      held = this.globe && grab(event.offsetX, event.offsetY);
+    });
+    this.overlay.addEventListener("lostpointercapture", () => (held = null));
+    this.overlay.addEventListener("pointermove", (event) => {
+      if (held && this.globe && event.isPrimary) bring(held, event.offsetX, event.offsetY);
+    });
+    this.overlay.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      this.zoomBy(Math.exp(-event.deltaY / 500), event.offsetX, event.offsetY);
+    });
   }
 
   get width() {

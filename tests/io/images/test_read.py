@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -63,3 +65,9 @@ def test_too_many_pixels(tmp_path, suffix, monkeypatch):
     monkeypatch.setattr(conversion, "MAX_PIXELS", 100)
     with pytest.raises(InputError, match="20 x 12 pixels"):
         read_image(tmp_path / f"a{suffix}")
+
+
+def test_a_phones_heic_is_turned_upright_once():
+    image = read_image(Path(__file__).with_name("turned.heic")) * 255
+    assert image.shape == (128, 64, 3)
+    np.testing.assert_allclose(image[[20, 100], 30], [[200, 30, 40], [30, 200, 40]], atol=6)

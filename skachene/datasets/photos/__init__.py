@@ -1,0 +1,1 @@
+"""The renderer of photographs. Colours are linear light, and z points at the camera."""

@@ -1,0 +1,1 @@
+"""From a photograph to a surface map of each fruit."""
