@@ -15,6 +15,7 @@ nav:
   - index.md
   - Tasks:
       - count-a-harvest.md
+      - photographs.md
       - review.md
       - retrain.md
       - compare-counters.md

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 import skachene
+from skachene.counting.base import Counter
 from skachene.counting.prediction import predict_counts
 from skachene.counting.weights import Weights
 from skachene.errors import InputError
@@ -19,6 +20,7 @@ from skachene.estimators.steps import list_steps
 from skachene.io.files.atomic import atomic_path
 from skachene.io.files.reading import reading
 from skachene.kinds import NOT_A_MODEL, read_header, shipped_model
+from skachene.surface import SurfaceMap
 
 FORMAT_VERSION = 2
 
@@ -99,13 +101,14 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
             entry["network"] = [weights.architecture, weights.options, weights.names]
             tensors |= {f"{name}/{k}": np.array(v, order="C") for k, v in weights.state.items()}
         steps.append(entry)
+    settings = json.loads(json.dumps(steps, default=_plain))
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": skachene.__version__,
-        "checksum": _checksum(tensors),
-        "steps": steps,
+        "checksum": _checksum(tensors, settings),
+        "steps": settings,
     }
-    content = safetensors.numpy.save(tensors, {"skachene": json.dumps(header, default=_plain)})
+    content = safetensors.numpy.save(tensors, {"skachene": json.dumps(header)})
     with atomic_path(path) as temporary:
         temporary.write_bytes(content)
 
@@ -117,8 +120,9 @@ def load_model(path: str | os.PathLike[str]) -> Pipeline:
         tensors = safetensors.numpy.load_file(path)
         if header["format_version"] > FORMAT_VERSION:
             raise InputError(f"it needs skachene {header['written_by']} or later")
-        if header["checksum"] != _checksum(tensors):
-            raise InputError("it is damaged: the weights do not match their checksum")
+        settings = None if header["format_version"] == 1 else header["steps"]
+        if header["checksum"] != _checksum(tensors, settings):
+            raise InputError("it is damaged: its weights or settings do not match their checksum")
         steps = [(entry["name"], _restore(entry, tensors)) for entry in header["steps"]]
         if header["format_version"] == 1:
             _upgrade([step for _, step in steps])
@@ -132,6 +136,12 @@ def _upgrade(steps: list[Any]) -> None:
         counter.deltas_ = (steps[0].delta,) * 2
     if hasattr(counter, "quorum_"):
         counter.sigma_ = float(counter.sigma)
+    if isinstance(counter, Counter):  # Nor did its checksum cover names, so try them out.
+        names = counter.weights_.names if hasattr(counter, "weights_") else ("height",)
+        blank = np.zeros((len(names), 32, 32), np.float32)
+        counter.detect_one(
+            SurfaceMap(channels=blank, names=names, height=blank[0], valid=blank[0] == 0)
+        )
 
 
 def _restore(entry: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
@@ -158,8 +168,13 @@ def _restore(entry: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
     return step
 
 
-def _checksum(tensors: dict[str, np.ndarray]) -> str:
-    return xxhash.xxh3_64_hexdigest(b"".join(tensors[key].tobytes() for key in sorted(tensors)))
+def _checksum(tensors: dict[str, np.ndarray], settings: Any) -> str:
+    """Version 1 has no ``settings``, and covers only the weights' values."""
+    parts = [tensors[key].tobytes() for key in sorted(tensors)]
+    if settings is not None:
+        layout = {key: [value.dtype.name, value.shape] for key, value in tensors.items()}
+        parts.append(json.dumps([settings, layout], sort_keys=True).encode())
+    return xxhash.xxh3_64_hexdigest(b"".join(parts))
 
 
 def _plain(value: Any) -> Any:

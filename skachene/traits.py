@@ -16,13 +16,14 @@ from skachene.photographs.geometry import PhotoGeometry
 from skachene.projection.geometry import SphericalGeometry
 from skachene.projection.sizes import measure_body
 from skachene.results.record import COLUMNS, Record
-from skachene.results.status import Status
+from skachene.results.status import Reason, Status
 from skachene.results.units import millimetres_per_unit
 from skachene.splitting import detect_each_fruit
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_NARROWEST, _WIDEST = 6, 130  # Millimetres. A strawberry beyond these is a mistake of units.
 # Each trait's power of length.
 _POWERS = {
     "density": -2,
@@ -118,19 +119,24 @@ def trait_table(model: Any, X: Any, units: str | float | None = None) -> "pd.Dat
 
 def make_records(fruit: list[Detection], file: str, units: str | float | None) -> list[Record]:
     """The rows of one sample's counted fruit."""
-    return [
-        Record(
-            file=file,
-            fruit=number,
-            status=Status.of_count(found.reasons),
-            coverage=found.coverage,
-            agreement=found.agreement,
-            model_count=found.count,
-            version=__version__,
-            **measure(found, units),
+    records = []
+    for number, found in enumerate(fruit, 1):
+        traits, reasons = measure(found, units), found.reasons
+        if units is not None and (traits["width"] < _NARROWEST or traits["width"] > _WIDEST):
+            reasons += (Reason("odd_size", f"{traits['width']:.3g}"),)
+        records.append(
+            Record(
+                file=file,
+                fruit=number,
+                status=Status.of_count(reasons),
+                coverage=found.coverage,
+                agreement=found.agreement,
+                model_count=found.count,
+                version=__version__,
+                **traits,
+            )
         )
-        for number, found in enumerate(fruit, 1)
-    ]
+    return records
 
 
 def correct_record(record: Record, points: np.ndarray, units: str | float | None) -> Record:

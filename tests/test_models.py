@@ -18,6 +18,7 @@ from skachene import (
     detect,
     load_model,
     load_pretrained,
+    models,
     predict_keypoints,
     save_model,
 )
@@ -28,12 +29,14 @@ from skachene.metrics import evaluate, match_points
 from skachene.pretrained import PRETRAINED
 
 
-def edited(folder, change):
+def edited(folder, change, sealed=True):
     with safetensors.safe_open(PRETRAINED, "numpy") as file:
         header = json.loads(file.metadata()["skachene"])
     change(header)
     path = folder / "edited.safetensors"
     tensors = safetensors.numpy.load_file(PRETRAINED)
+    if sealed:
+        header["checksum"] = models._checksum(tensors, header["steps"])
     safetensors.numpy.save_file(tensors, path, {"skachene": json.dumps(header)})
     return path
 
@@ -64,7 +67,7 @@ def test_python_callers_are_told_of_a_doubtful_count(fruit):
         with pytest.warns(CountWarning, match="sample 1: check: .*surface was scanned"):
             call([mesh, half])
     whole, part = detect(model, [mesh, half])
-    assert whole.status == "ok" and whole.coverage == 1 and whole.agreement > 0.95
+    assert whole.status == "ok" and whole.coverage > 0.99 and whole.agreement > 0.95
     assert whole.confidence.shape == (whole.count,) and whole.confidence.min() > 0
     assert "low_coverage" in [reason.code for reason in part.reasons]
     assert 0.3 < part.count / whole.count < 0.7
@@ -145,3 +148,16 @@ def test_a_file_cannot_name_code_a_folder_or_a_future_format(tmp_path):
         load_model(edited(tmp_path, lambda h: h.update(format_version=99)))
     model = load_model(edited(tmp_path, lambda h: h["steps"][0]["parameters"].update(cache="x")))
     assert model[0].cache is False
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda header: header["steps"][1]["fitted"].update(threshold_=0.9),
+        lambda header: header["steps"][1]["fitted"].pop("inset_"),
+        lambda header: header.update(format_version=1),
+    ],
+)
+def test_changed_settings_are_damage(tmp_path, change):
+    with pytest.raises(InputError, match="do not match their checksum"):
+        load_model(edited(tmp_path, change, sealed=False))

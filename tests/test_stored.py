@@ -94,3 +94,12 @@ def test_corrections_are_shown_and_can_be_saved_again(expected):
 
 def test_labels_on_a_map_land_where_they_did(expected):
     np.testing.assert_allclose(load_labels(SCAN, "maps")[1][0], expected["lifted"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"threshold_", b"threshole_"), (b"head.bias", b"head.biar")]
+)
+def test_a_damaged_name_is_one_clear_error(old, new):
+    Path("bad").write_bytes(Path("gnet.safetensors").read_bytes().replace(old, new))
+    with pytest.raises(InputError, match="bad: it cannot be read as a model"):
+        load_model("bad")

@@ -104,12 +104,14 @@ class Job:
         """Whether ``record`` came from this model and this release."""
         return (record.model, record.version) == (self.model_name, skachene.__version__)
 
+    def gives(self, records: Sequence[Record], checksum: str | None) -> bool:
+        """Whether a scan with this ``checksum`` would give ``records``. Errors are tried again."""
+        return all(self.made(r) and not r.failed and r.checksum == checksum for r in records)
+
     def is_current(self, records: Sequence[Record], path: Path) -> bool:
-        """Whether counting ``path`` again would give ``records``. Errors are always tried again."""
-        if any(record.failed or not self.made(record) for record in records):
-            return False
+        """Whether counting ``path`` again would give ``records``."""
         try:
-            return {record.checksum for record in records} == {self.checksum(path)}
+            return all(map(self.made, records)) and self.gives(records, self.checksum(path))
         except OSError:
             return False
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from skachene.batch.job import Result
 from skachene.errors import InputError
+from skachene.io.files.folders import relative_path
 from skachene.results.record import Record
 from skachene.results.status import Status
 
@@ -24,7 +25,7 @@ def stamp(record: Record) -> str:
 
 def describe_source(sample: Path, file: Path, record: Record) -> list[str]:
     """The comments that say which sample and count ``file`` came from."""
-    return [f"scan {quote(os.fsencode(os.path.relpath(sample, file.parent)))}", stamp(record)]
+    return [f"scan {quote(os.fsencode(relative_path(sample, file.parent)))}", stamp(record)]
 
 
 def check_source(sample: Path, file: Path, comments: list[str]) -> None:

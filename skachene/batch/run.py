@@ -1,7 +1,8 @@
 """A batch from start to end."""
 
 import os
-from collections import defaultdict
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -17,10 +18,11 @@ from skachene.batch.table import TableFile, open_table
 from skachene.batch.workers import run_locally, run_on_cluster
 from skachene.io.files.atomic import is_device
 from skachene.io.files.folders import Paths, as_paths
-from skachene.io.find import name_scans
+from skachene.io.find import find_skipped, name_scans
 from skachene.kinds import choose_kind
 from skachene.results.record import HEADER, Record, file_cell, format_rows
 
+_MOST_NAMED = 10
 Files = PointFiles | MarkedFiles
 
 
@@ -84,15 +86,12 @@ def count_scans(
     with ExitStack() as stack:
         table = None
         rows: dict[Path, list[Record]] = {}
-        write: Callable[[list[Record]], None]
         if isinstance(output, str | os.PathLike) and is_device(Path(output)):
             output = stack.enter_context(open(output, "w", encoding="utf-8", errors="replace"))
         if isinstance(output, str | os.PathLike):
             table = stack.enter_context(open_table(Path(output)))
             rows = _take_finished(table, scans, job, point_files)
-            write = table.add
-        else:
-            write = _in_order(scans, output)
+        stream = _in_order(scans, None if isinstance(output, str | os.PathLike) else output)
 
         todo = [scan for scan in scans if scan not in rows]
         absolute = [os.path.abspath(scan) for scan in todo]
@@ -106,9 +105,13 @@ def count_scans(
         for index, fruit in stack.enter_context(bar):
             scan = todo[index]
             rows[scan] = _finish(fruit, scan, point_files.get(scan))
-            write(rows[scan])
+            stream(rows[scan])
+            if table is not None:
+                rows[scan] = table.locate(scan, rows[scan])
+                table.add(scan, rows[scan])
         if table is not None:
             table.save()
+    _warn_of_skipped(find_skipped(paths, scans), kind)
     return [record.as_dict() for scan in scans for record in rows[scan]]
 
 
@@ -125,28 +128,50 @@ def _take_finished(
     table: TableFile, scans: list[Path], job: Job, point_files: dict[Path, Files]
 ) -> dict[Path, list[Record]]:
     """Return the rows of ``scans`` that still hold, and drop those that do not from ``table``."""
-    # A row whose file is gone may be of a scan that moved, or of a run from another folder.
-    gone = defaultdict(list)
-    for key in table.records:
-        if not os.path.lexists(key):
-            gone[os.path.basename(key)].append(key)
+    # A row whose file is gone may be of a scan that was moved or renamed.
+    named = set(map(os.path.abspath, scans))
+    gone: dict[Any, list[str]] = defaultdict(list)
+    for key, (first, *_) in table.records.items():
+        if key not in named and not os.path.lexists(key):
+            gone[first.checksum or (first.failed and first.file)].append(key)
 
     finished = {}
     for scan in scans:
         key = os.path.abspath(scan)
-        records = table.records.pop(key, [])
-        if not records and gone[scan.name] and scan.exists():
-            checksum = job.checksum(scan)
-            left = (k for k in gone[scan.name] if k in table.records)
-            same = (k for k in left if table.records[k][0].checksum == checksum)
-            records = table.records.pop(next(same, ""), [])
-        if not records or not job.is_current(records, scan):
+        records, checksum = table.records.pop(key, []), None
+        if records or gone:
+            checksum = _checksum(job, scan)
+        if records and not records[0].failed and checksum is None:
+            warnings.warn(
+                f"{scan}: it cannot be read now, so its row stays as it is.", stacklevel=3
+            )
+            finished[scan] = table.records[key] = records
+            continue
+        if gone.get(file_cell(scan)):  # It failed in a run that did not record its folder.
+            del table.records[gone[file_cell(scan)].pop()]
+        if gone.get(checksum) and not (records and records[0].checksum == checksum):
+            records = table.records.pop(gone[checksum].pop(0))
+        if not records or not job.gives(records, checksum):
             continue
         if scan not in point_files or point_files[scan].are_current(records):
-            finished[scan] = table.records[key] = [
-                replace(r, file=file_cell(scan)) for r in records
-            ]
+            finished[scan] = table.records[key] = table.locate(scan, records)
     return finished
+
+
+def _checksum(job: Job, scan: Path) -> str | None:
+    try:
+        return job.checksum(scan) if scan.exists() else None
+    except OSError:
+        return None
+
+
+def _warn_of_skipped(files: list[Path], kind: str) -> None:
+    if files:
+        kinds = Counter(file.suffix.lower() or "no extension" for file in files)
+        tally = ", ".join(f"{n} {suffix}" for suffix, n in kinds.most_common(_MOST_NAMED))
+        names = ", ".join(map(str, files[:_MOST_NAMED])) + ", ..." * (len(files) > _MOST_NAMED)
+        message = f"Skipped {len(files)} that cannot be read as {kind} ({tally}): {names}"
+        warnings.warn(message, stacklevel=3)
 
 
 def _in_order(scans: list[Path], stream: TextIO | None) -> Callable[[list[Record]], None]:

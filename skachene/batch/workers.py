@@ -10,7 +10,10 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 from typing import Any
+
+import psutil
 
 from skachene.batch.job import Job, Result, defer_garbage_collection
 from skachene.errors import InputError
@@ -71,10 +74,8 @@ def _useful_workers(n_scans: int) -> int:
         return 1
     from joblib import cpu_count
 
-    limits = [cpu_count(), n_scans // _SCANS_PER_WORKER]
-    if hasattr(os, "sysconf"):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _BYTES_PER_WORKER)
-    return max(1, min(limits))
+    room = psutil.virtual_memory().total // _BYTES_PER_WORKER
+    return max(1, min(cpu_count(), n_scans // _SCANS_PER_WORKER, room))
 
 
 def _run_pool(
@@ -114,8 +115,11 @@ def _start_worker(parent: int) -> None:
     defer_garbage_collection()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # On Windows, os.getppid goes on giving a dead parent's number.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -44,10 +44,10 @@ def count(
 ) -> None:
     """Count the achenes on scans, photographs or stacks.
 
-    Each PATH is a scan (STL, PLY, OBJ, OFF, GLB, PCD, XYZ), a photograph (JPEG, PNG, TIFF, WebP,
-    HEIC), a focal stack, or a folder of them, at any depth. The result is CSV, with the measures
-    and a status for each fruit: "ok", "check: REASON" or "error: REASON". The exit status is 1 if
-    any sample failed.
+    Each PATH is a scan (STL, PLY, OBJ, OFF, glTF, GLB, USDZ, PCD, XYZ, or one in a ZIP), a
+    photograph (JPEG, PNG, TIFF, WebP, HEIC), a focal stack, or a folder of them, at any depth. The
+    result is CSV, with the measures and a status for each fruit: "ok", "check: REASON" or
+    "error: REASON". The exit status is 1 if any sample failed.
     """
     from skachene.batch import count_scans
     from skachene.batch.job import defer_garbage_collection

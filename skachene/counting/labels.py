@@ -45,6 +45,12 @@ def check_keypoints(surface: SurfaceMap, labels: Any) -> Keypoints:
                 f"{surface.name}: {off.sum()} of {len(points)} keypoints lie outside the "
                 f"{size[0]} × {size[1]} image. Are they (row, column) pixels?"
             )
+    on_fruit = surface.lookup(surface.valid, surface.to_pixels(points))
+    if surface.geometry.is_one_side and surface.valid.any() and len(points) and not on_fruit.any():
+        raise InputError(
+            f"{surface.name}: none of its {len(points)} keypoints is on the fruit. Are they "
+            "(row, column) pixels of the image in its upright orientation, not calibrated units?"
+        )
     off = surface.geometry.is_off_surface(points)
     # In a hole the surface is a guess, so a point there says little, unless all points are.
     seen = surface.sees(points)

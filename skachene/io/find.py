@@ -4,18 +4,21 @@ import os
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from skachene.errors import InputError
 from skachene.estimators.parameters import check_choice
 from skachene.io.files.checksums import file_version
-from skachene.io.files.folders import Paths, as_paths, walk
+from skachene.io.files.folders import Paths, as_paths, names_below, walk
 from skachene.io.images.marked import read_marked
 from skachene.io.images.numbering import MIN_FRAMES, list_images
 from skachene.io.images.read import IMAGE_SUFFIXES, TIFF_SUFFIXES, tiff_pages
 from skachene.io.labels.maps import geometry_path
+from skachene.io.labels.read import LABEL_SUFFIXES
 from skachene.io.labels.write import read_comments
 from skachene.io.scan import FruitPath
+from skachene.io.scan.archives import holds_one_scan
 from skachene.io.scan.read import SCAN_SUFFIXES
 
 # Each kind of sample, and what a folder that has none lacks.
@@ -24,6 +27,9 @@ KINDS = {
     "photos": f"photographs ({', '.join(IMAGE_SUFFIXES)})",
     "stacks": f"stacks (folders of {MIN_FRAMES} or more images, or multi-page TIFFs)",
 }
+# What lies beside samples: textures, labels, tables, notes and models.
+_NO_SAMPLES = {*IMAGE_SUFFIXES, *LABEL_SUFFIXES, ".mtl", ".bin", ".tga", ".exr", ".npz", ".npy"}
+_NO_SAMPLES |= {".md", ".pdf", ".html", ".xlsx", ".ods", ".log", ".ini", ".db", ".safetensors"}
 
 
 def find_scans(paths: Paths, kind: str = "scans") -> list[Path]:
@@ -54,8 +60,21 @@ def name_scans(paths: Paths, kind: str = "scans") -> dict[Path, str]:
     if empty:
         warnings.warn(message, stacklevel=2)
     folders = [os.path.abspath(path) for path in given]
-    root = os.path.commonpath([os.path.dirname(p) if p in found else p for p in folders])
-    return {sample: Path(os.path.relpath(full, root)).as_posix() for full, sample in found.items()}
+    names = names_below(found, [os.path.dirname(p) if p in found else p for p in folders])
+    return dict(zip(found.values(), names, strict=True))
+
+
+def find_skipped(paths: Paths, samples: Iterable[Path]) -> list[Path]:
+    """The files in folders that are not among ``samples``, and may be ones of another format."""
+    taken, folders = set(map(os.path.abspath, samples)), filter(Path.is_dir, as_paths(paths))
+    files = dict.fromkeys(file for folder in folders for file in walk(folder, None))
+    return [
+        file
+        for file in files
+        if file.suffix.lower() not in _NO_SAMPLES
+        and os.path.abspath(file) not in taken
+        and not _is_our_points(file)
+    ]
 
 
 def guess_kind(paths: Paths) -> str:
@@ -79,7 +98,8 @@ def sample_version(path: Path, *companions: Path, salt: str = "") -> str:
 
 def _search(folder: Path, kind: str) -> list[Path]:
     if kind == "scans":
-        return [file for file in walk(folder, SCAN_SUFFIXES) if not _is_our_points(file)]
+        files = [file for file in walk(folder, SCAN_SUFFIXES) if not _is_our_points(file)]
+        return [f for f in files if f.suffix.lower() != ".zip" or holds_one_scan(f, SCAN_SUFFIXES)]
     images = [file for file in walk(folder, IMAGE_SUFFIXES) if not _is_our_picture(file)]
     if kind == "photos":
         return images
@@ -120,6 +140,8 @@ def split_number(name: str) -> tuple[str, int | None]:
 
 def _is_our_points(path: Path) -> bool:
     """Whether this is the ``fruit.stl.ply`` that holds the achenes of ``fruit.stl``."""
+    if path.suffix.lower() != ".ply":
+        return False
     if Path(split_number(path.stem)[0]).suffix.lower() not in SCAN_SUFFIXES or not path.is_file():
         return False
     return read_comments(path) is not None

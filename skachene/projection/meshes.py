@@ -1,9 +1,11 @@
 """The skin of a mesh."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
-from skachene.io.scan import Scan
+from skachene.io.scan import Scan, Texture
 from skachene.projection.grid import Grid
 from skachene.projection.raster import interpolate, rasterize
 from skachene.projection.sampling import face_areas
@@ -11,6 +13,11 @@ from skachene.projection.skin import CEILING, FLOOR, Skin
 
 _WIDEST_SEED = np.radians(11)
 _HIGHEST_SEED = 1.13  # Relative to the shell.
+_WRAPS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "repeat": lambda u: u % 1,
+    "mirror": lambda u: 1 - np.abs(u % 2 - 1),
+    "clamp": lambda u: u.clip(0, 1),
+}
 
 
 def mesh_skin(scan: Scan, grid: Grid, shell: np.ndarray, size: float, color: bool) -> Skin:
@@ -57,14 +64,16 @@ def _paint(scan: Scan, grid: Grid, face: np.ndarray) -> np.ndarray | None:
         for texture in scan.textures:
             where = (stacked >= texture.start) & (stacked < texture.stop)
             if where.any():
-                color[where] = _sample(texture.image, uv, grid.columns)[where]
+                color[where] = _sample(texture, uv, grid.columns)[where]
     return np.moveaxis(color, 2, 0).reshape(3, *grid.shape)
 
 
-def _sample(image: np.ndarray, uv: np.ndarray, columns: int) -> np.ndarray:
+def _sample(texture: Texture, uv: np.ndarray, columns: int) -> np.ndarray:
+    image = texture.image
     shrink = max(image.shape[:2]) // (2 * columns)
     if shrink > 1:  # Texels much finer than the pixels would alias.
         size = max(1, image.shape[1] // shrink), max(1, image.shape[0] // shrink)
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    x, y = uv[..., 0] % 1 * image.shape[1] - 0.5, -uv[..., 1] % 1 * image.shape[0] - 0.5
+    u, v = (_WRAPS[wrap](uv[..., axis]) for axis, wrap in enumerate(texture.wrap))
+    x, y = u * image.shape[1] - 0.5, (1 - v) * image.shape[0] - 0.5
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

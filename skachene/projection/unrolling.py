@@ -68,6 +68,7 @@ def project_scan(
         # On a whole fruit the counter judges this, since it knows the calyx's hole from others.
         Reason("low_coverage", coverage): roi is not None and coverage < LEAST_COVERAGE,
         Reason("coarse"): skin.spacing > COARSEST,
+        **{Reason("lost_color", cause): "color" in channels for cause in scan.lost_color},
     }
     color = (
         None if skin.color is None else np.dstack([stacked(c).astype(np.uint8) for c in skin.color])

@@ -16,7 +16,7 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """The fields are the table's columns, in order. ``file`` and ``fruit`` are its key."""
+    """The table's columns, in order. Its key is ``folder``, ``file`` and ``fruit``."""
 
     file: str
     fruit: int = 1
@@ -38,6 +38,7 @@ class Record:
     units: str = ""
     corrected: str = "no"
     model_count: float = math.nan
+    folder: str = ""
     model: str = ""
     version: str = ""
     checksum: str = ""
@@ -66,12 +67,18 @@ class Record:
 
 
 COLUMNS = tuple(field.name for field in fields(Record))
+NUMBERS = tuple(field.name for field in fields(Record) if field.type in (float, int))
 HEADER = ",".join(COLUMNS) + "\n"
 
 
 def format_rows(records: Iterable[Record]) -> str:
     """The lines of CSV that follow `HEADER`."""
-    return "".join(",".join(map(_quote, record.as_cells().values())) + "\n" for record in records)
+    return format_cells(record.as_cells() for record in records)
+
+
+def format_cells(rows: Iterable[Mapping[str, str]]) -> str:
+    """Like `format_rows`, for rows of text that may lack some columns."""
+    return "".join(",".join(_quote(row.get(name, "")) for name in COLUMNS) + "\n" for row in rows)
 
 
 def file_cell(path: Path) -> str:

@@ -13,6 +13,8 @@ WORDING = {
     "hidden": "up to {:.0%} of the achenes may be hidden",
     "no_achenes": "almost no achenes were found",
     "coarse": "the scan is too coarse to show achenes",
+    "lost_color": "its colour could not be read ({})",
+    "odd_size": "the fruit is {} mm wide, so the units are probably wrong",
     "no_fruit": "no strawberry was found",
     "small": "the fruit is too small, at {:.0f} pixels across",
     "blurred": "the fruit is blurred",
@@ -46,10 +48,13 @@ class Reason(str):
         """The reason that a table, a stored map or a user's own step gives as ``text``."""
         if isinstance(text, Reason):
             return text
-        number = re.search(r"(\d+)(%?)", text)
-        value = int(number[1]) / (100 if number[2] else 1) if number else 0
-        known = (cls(code, value) for code in WORDING)
-        return next((reason for reason in known if reason == text), cls("other", text))
+        for code, wording in WORDING.items():
+            before, field, after = [*re.split(r"(\{.*\})", wording), "", ""][:3]
+            value = {"": "()", "{}": "(.*)", "{:.0f}": r"(\d+)"}.get(field, r"(\d+)%")
+            if match := re.fullmatch(re.escape(before) + value + re.escape(after), text, re.DOTALL):
+                scale = {"{:.0f}": 1, "{:.0%}": 100}.get(field)
+                return cls(code, int(match[1]) / scale if scale else match[1])
+        raise AssertionError("The last wording fits any text.")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from skachene.batch.job import Job
 from skachene.batch.table import open_table
 from skachene.io import load_labels, read_points
 from skachene.pretrained import PRETRAINED
+from skachene.results.record import NUMBERS
 
 pytestmark = pytest.mark.usefixtures("harvest")
 MODEL = "model.safetensors"
@@ -44,11 +45,11 @@ def table(path="counts.csv"):
 
 def test_rows_and_points_are_those_of_the_model():
     Path("scans/a/bad.stl").write_text("solid")
-    rows = count_scans("scans", model=MODEL, units="cm", output="counts.csv", points="points")
+    rows = count_scans("scans", model=MODEL, units=2, output="counts.csv", points="points")
     assert rows.pop(2)["status"].startswith("error: it is truncated")
     for row, found in zip(rows, detect(load_model(MODEL), FILES), strict=True):
         assert (row["file"], row["count"], row["status"]) == (found.name, found.count, found.status)
-        assert 250 < row["length"] < 700 and row["units"] == "mm" and MODEL in row["model"]
+        assert 50 < row["length"] < 140 and row["units"] == "mm" and MODEL in row["model"]
         for suffix in ("csv", "ply"):
             written = read_points(f"points/{found.name.removeprefix('scans/')}.{suffix}")
             np.testing.assert_array_equal(written, found.points)
@@ -165,3 +166,108 @@ def test_file_names_stay_text(count):
     assert not any(cell[0] in "=+-@ " for cell in cells)
     assert '"d;=1.ply"' in Path("counts.csv").read_text(errors="replace")
     assert count(names, points="points") == []
+
+
+def test_one_path_from_two_folders_is_two_rows(count, monkeypatch):
+    root = Path.cwd()
+    for _ in range(2):
+        for month in "ab":
+            monkeypatch.chdir(root / "scans" / month)
+            counted = count("1.ply", model=root / MODEL, output="../../season.csv")
+    monkeypatch.chdir(root)
+    assert [(r["folder"], r["file"]) for r in table("season.csv")] == [
+        ("scans/a", "1.ply"),
+        ("scans/b", "1.ply"),
+    ]
+    assert counted == count(FILES[0], output="season.csv") == []
+
+
+def test_rows_that_name_no_folder_continue(count):
+    count(output="results/counts.csv")
+    path = Path("results/counts.csv")
+    path.write_text(path.read_text().replace(",..,", ",,"))
+    assert count(output=path) == [] and [row["folder"] for row in table(path)] == [".."] * 4
+
+
+def test_an_offline_scan_keeps_its_row(count):
+    count(FILES)
+    before = Path("counts.csv").read_bytes()
+    os.rename("scans/b", "elsewhere")
+    with pytest.warns(UserWarning, match="its row stays"):
+        assert count(FILES) == []
+    assert Path("counts.csv").read_bytes() == before
+
+
+def test_a_renamed_scan_appears_once(count):
+    count()
+    os.rename(FILES[0], "scans/a/new.ply")
+    os.replace(FILES[2], FILES[3])
+    assert count() == []
+    assert [row["file"] for row in table()] == [FILES[1], "scans/a/new.ply", FILES[3]]
+
+
+@pytest.mark.parametrize("end", ["", "\n", ",,,," * 5 + ",\n"])
+@pytest.mark.parametrize("name", ["by eye", FILES[3]])
+def test_a_typed_row_stays(count, name, end):
+    count("scans/a")
+    with open("counts.csv", "a") as file:
+        file.write(f"{name},1,about 300{end}")
+    assert (count(), count()) == (FILES[2:], [])
+    assert [row["file"] for row in table()] == [*FILES, name] and table()[-1][
+        "count"
+    ] == "about 300"
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "quoting", "encoding"),
+    [
+        (";", ",", csv.QUOTE_MINIMAL, "cp1252"),
+        (",", ".", csv.QUOTE_ALL, "utf-8-sig"),
+        ("\t", ".", csv.QUOTE_MINIMAL, "utf-16"),
+    ],
+)
+def test_a_table_from_a_spreadsheet_continues(count, separator, mark, quoting, encoding):
+    os.rename(FILES[0], "scans/a/été.ply")
+    count()
+    before, rows = Path("counts.csv").read_bytes(), table()
+    with open("counts.csv", "w", encoding=encoding, newline="") as file:
+        writer = csv.writer(file, delimiter=separator, quoting=quoting)
+        writer.writerows([[name.title() for name in rows[0]][::-1], []])
+        for row in rows:
+            writer.writerow(
+                [v.replace(".", mark) if k in NUMBERS else v for k, v in row.items()][::-1]
+            )
+    assert count() == [] and Path("counts.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("checksum\n", "checksum,Notes\n", "column 'notes'"),
+        ("file,", "Season 1\nfile,", "line 1: it is above the header"),
+        ("2.ply,1,", "2.ply,1,about ", "line 3: its count, 'about"),
+        (",coverage,", ",", "lacks the column 'coverage'"),
+    ],
+)
+def test_a_table_that_cannot_continue_says_why(count, old, new, cause):
+    count("scans/a")
+    Path("counts.csv").write_text(edited := Path("counts.csv").read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=cause):
+        count()
+    assert Path("counts.csv").read_text() == edited
+
+
+def test_files_of_other_formats_are_named(count):
+    for name in ("a.fbx", "b.LAS", "c.las", "notes.txt", "texture.png"):
+        Path("scans", name).touch()
+    shutil.make_archive("scans/backup", "zip", "scans/a")
+    with pytest.warns(UserWarning, match=r"Skipped 4 .*2 \.las, 1 \.fbx, 1 \.zip.*a\.fbx"):
+        assert count(points="scans") == FILES
+
+
+def test_a_size_that_no_strawberry_has_is_a_check():
+    for units in ("um", "cm"):
+        assert (
+            "units are probably wrong"
+            in count_scans(FILES[0], model=MODEL, units=units)[0]["status"]
+        )

@@ -85,6 +85,9 @@ def parse_table(text: str, headers: Sequence[Sequence[str]], *, bare: bool = Fal
     layout = find_layout(text, headers, bare=bare)
     rows, lines = [], []
     width = len(layout.names)
+    if width and layout.separator != " ":  # The last columns may have no names.
+        header = io.StringIO(text[:HEAD_SIZE], None).readlines()[layout.skipped_lines - 1]
+        width += header[len(header.rstrip(f"{layout.separator} \n")) :].count(layout.separator)
     for line, row in _split(text, layout.separator):
         if line > layout.skipped_lines:
             width = width or len(row)

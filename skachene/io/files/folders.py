@@ -12,8 +12,10 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
 
 
-def walk(folder: Path, suffixes: Collection[str], _above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """The visible files under ``folder`` that have one of ``suffixes``, in any letter case."""
+def walk(
+    folder: Path, suffixes: Collection[str] | None, _above: tuple[Path, ...] = ()
+) -> Iterator[Path]:
+    """The visible files under ``folder`` that have one of ``suffixes``, if given, in any case."""
     here = folder.resolve()
     if here in _above:  # A link that leads back up.
         return
@@ -22,5 +24,24 @@ def walk(folder: Path, suffixes: Collection[str], _above: tuple[Path, ...] = ())
             continue
         if path.is_dir():
             yield from walk(path, suffixes, (*_above, here))
-        elif path.suffix.lower() in suffixes:
+        elif suffixes is None or path.suffix.lower() in suffixes:
             yield path
+
+
+def relative_path(path: str | os.PathLike[str], start: str | os.PathLike[str]) -> str:
+    """The way from ``start`` to ``path``, or ``path`` in full if it is on another drive."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
+
+
+def names_below(paths: Iterable[str], folders: list[str]) -> list[str]:
+    """Name absolute paths from the deepest folder that holds ``folders``, or by drive."""
+    try:
+        root = os.path.commonpath(folders)
+    except ValueError:
+        names = (path.replace(":", "").lstrip(os.sep) for path in paths)
+    else:
+        names = (os.path.relpath(path, root) for path in paths)
+    return [name.replace(os.sep, "/") for name in names]

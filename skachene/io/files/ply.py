@@ -77,7 +77,7 @@ def _read_header(file: BinaryIO) -> tuple[bool, list[tuple[str, int, list[_Prope
                 dtypes = [np.dtype(_TYPES.get(kind, kind)) for kind in reversed(kinds)]
                 # Text can hold more digits than the type that it declares.
                 dtypes = [d.newbyteorder(order) if order else np.dtype(float) for d in dtypes]
-                elements[-1][2].append(_Property(name, *dtypes))
+                elements[-1][2].append(_Property(name.lower(), *dtypes))
             case _:
                 raise InputError(f"its header has the line {' '.join(words)[:40]!r}")
     return order is None, elements

@@ -1,5 +1,6 @@
 """Bytes to text, in the encodings that programs and spreadsheets write."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TextIO
 
@@ -14,12 +15,18 @@ HEAD_SIZE = 1 << 16  # Any header fits in this many bytes.
 _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252", "latin_1": "latin-1"}
 
 
+def find_codec(sample: bytes) -> str:
+    """The encoding of some text."""
+    matches = from_bytes(sample, cp_isolation=list(_CODECS), threshold=1e9)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    fitting |= {"utf_8"} if sample.startswith(BOM_UTF8) else set()
+    return next(codec for name, codec in _CODECS.items() if name in fitting)
+
+
 def open_text(path: Path, sample: int = HEAD_SIZE, newline: str | None = None) -> TextIO:
     """Open a file in the encoding of its first ``sample`` bytes."""
     with open(path, "rb") as file:
-        matches = from_bytes(file.read(sample), cp_isolation=list(_CODECS), threshold=1e9)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    codec = next(codec for name, codec in _CODECS.items() if name in fitting)
+        codec = find_codec(file.read(sample))
     return open(path, encoding=codec, errors="replace", newline=newline)
 
 

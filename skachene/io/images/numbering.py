@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -30,8 +31,36 @@ def find_frames(folder: str | os.PathLike[str]) -> tuple[list[Path], list[Path],
     The sequence is the images whose names differ only in their numbers. Where that leaves doubt
     about which images are frames, `InputError` names the files in question.
     """
-    name = os.fspath(folder)
-    images = list_images(Path(folder))
+    return _find_sequence(list_images(Path(folder)), os.fspath(folder))
+
+
+def order_frames(files: list[Path], name: str) -> tuple[list[Path], list[Path], str | None]:
+    """Like `find_frames` for files that a wildcard put in alphabetical order: 1, 10, 11, 2.
+
+    Any other list is taken as it is.
+    """
+    names, folder = [file.name for file in files], files[0].parent
+    # Most locales ignore punctuation, and some letter case.
+    keys = str, str.casefold, lambda text: re.sub(r"[\W_]", "", text.casefold())
+    is_alphabetical = any(names == sorted(names, key=key) for key in keys)
+    if not is_alphabetical or any(file.parent != folder for file in files):
+        return files, [], None
+    patterns = Counter(tuple(_NUMBER.split(file.stem.casefold())[::2]) for file in files)
+    pattern, most = patterns.most_common(1)[0]
+    if len(pattern) < 2 or most < MIN_FRAMES:
+        return files, [], None
+    if len(patterns) == 1:
+        with suppress(InputError):  # Odd numbers are the user's own choice of frames.
+            return _find_sequence(files, name)
+        return sorted(files, key=lambda file: [*map(float, _NUMBER.findall(file.stem))]), [], None
+    suffixes = {file.suffix for file in files}
+    is_all = files[0].exists() and set(files) == {
+        f for f in list_images(folder) if f.suffix in suffixes
+    }
+    return _find_sequence(files, name) if is_all and most > len(files) / 2 else (files, [], None)
+
+
+def _find_sequence(images: list[Path], name: str) -> tuple[list[Path], list[Path], str | None]:
     groups: dict[tuple[str, ...], list[tuple[tuple[float, ...], Path]]] = defaultdict(list)
     for path in images:
         parts = _NUMBER.split(path.stem.casefold())

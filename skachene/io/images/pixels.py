@@ -70,7 +70,9 @@ def _is_alpha(channel: np.ndarray) -> bool:
 
 def _without_hot_pixels(pixels: np.ndarray) -> np.ndarray:
     """Replace lone values that need more bits than the rest, and so would darken the image."""
-    if pixels.dtype.kind not in "iu" or pixels.itemsize == 1 or pixels.shape[2:] not in [(), (3,)]:
+    if pixels.itemsize == 1 or pixels.shape[2:] not in [(), (3,)]:
+        return pixels
+    if pixels.dtype.kind == "f" and pixels.max() <= 2:
         return pixels
     values = pixels if pixels.dtype == np.uint16 else pixels.astype(float)
     # A real highlight has a bright neighbour both in its row and in its column.

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.images.numbering import MIN_FRAMES, find_frames
+from skachene.io.images.numbering import MIN_FRAMES, find_frames, order_frames
 from skachene.io.images.pixels import as_image, white_level
 from skachene.io.images.read import TIFF_SUFFIXES, decode_image, tiff_pages
 
@@ -85,7 +85,8 @@ def read_stack(source: Any, name: str | None = None) -> np.ndarray:
     ----------
     source : path-like, list of paths, or array of shape (Z, H, W[, C])
         A folder of numbered images, a multi-page TIFF, image files in order, or the frames
-        themselves. In a folder, images outside the numbered sequence are left out.
+        themselves. In a folder, images outside the numbered sequence are left out. Numbered
+        files in alphabetical order, as from a wildcard, are put in the order of their numbers.
     name : str, optional
         What messages call a stack that has no path.
 
@@ -118,6 +119,9 @@ def open_stack(source: Any, name: str | None = None) -> Stack:
                 "Pass one stack as [stack]."
             )
     _check_length(len(source), name)
+    if all(isinstance(item, str | os.PathLike) for item in source):
+        files, skipped, gap = order_frames(list(map(Path, source)), name)
+        return Stack(name, [_frame(file, name) for file in files], skipped, gap)
     return Stack(name, [_frame(item, f"{name}, frame {i}") for i, item in enumerate(source)])
 
 

@@ -19,6 +19,7 @@ from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
 from skachene.io.find import guess_kind, name_scans, split_number
 from skachene.io.labels.maps import GEOMETRY_SUFFIX, lift_points
+from skachene.io.labels.pictures import to_upright_pixels
 from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels
 from skachene.io.scan import FruitPath
 from skachene.keypoints import KeypointList
@@ -82,7 +83,7 @@ def load_labels(
     index = _Index(names)
     source = Path(labels)
     folder = source if source.is_dir() else source.parent
-    entries = []
+    entries, files = [], {}
     for file in walk(source, LABEL_SUFFIXES) if source.is_dir() else [source]:
         own = file.relative_to(folder).with_suffix("").as_posix().removesuffix(".mrk")
         try:
@@ -97,12 +98,13 @@ def load_labels(
         for sample, points in found.items():
             name = posixpath.join(posixpath.dirname(own), sample) if sample else own
             entries.append(_Entry(name, f"{file} ({sample})" if sample else str(file), points))
+            files[entries[-1].source] = file
     paired = _pair(index, entries, source, "labels")
-    if kind != "scans":  # napari gives a stack's points their frame too.
-        found_points = (entry.value for entry in paired.values())
-        is_stack = kind == "stacks"
-        pixels = (p[:, 1::-1] if is_stack and p.shape[1] == 3 else p for p in found_points)
-        return list(paired), KeypointList(pixels)
+    if kind != "scans":
+        return list(paired), KeypointList(
+            to_upright_pixels(entry.value, files[entry.source], Path(sample), kind == "stacks")
+            for sample, entry in paired.items()
+        )
     flat = {scan: entry for scan, entry in paired.items() if entry.value.shape[1] == 2}
     lifted = _lift(flat, names, Path(maps or folder)) if flat else {}
     return list(paired), KeypointList(lifted.get(s, entry.value) for s, entry in paired.items())

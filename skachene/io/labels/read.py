@@ -17,10 +17,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.files.delimited import Table, is_number, parse_table
+from skachene.io.files.delimited import Table, find_layout, is_number, parse_table
 from skachene.io.files.ply import read_elements
 from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
+from skachene.numerics.matching import neighbor_distances
 
 LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".fcsv", ".pp")
 IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|webp|hei[cf])$", re.IGNORECASE)
@@ -35,6 +36,11 @@ _AXES = (
     ("row", "col"),
     ("axis-2", "axis-1", "axis-0"),
     ("axis-0", "axis-1"),
+)
+_IMAGEJ_COLUMNS = {"area", "mean", "min", "max", "slice", "counter", "ch", "frame"}
+CALIBRATED = (
+    "they seem to be in calibrated units, not pixels; in ImageJ, remove the scale (Analyze, Set "
+    "Scale) and measure again"
 )
 _VIA_COLUMNS = ("filename", "region_shape_attributes")
 
@@ -94,9 +100,28 @@ def _read_table(text: str) -> Labels:
             break
     points = table.numbers(columns)
     samples = np.array(_sample_names(table))
+    if axes == ("y", "x") and any(_is_crowded(points[samples == name]) for name in set(samples)):
+        raise InputError(f"its points lie within a pixel of each other, so {CALIBRATED}")
     return {name: points[samples == name] for name in dict.fromkeys(samples.tolist())} or {
         "": points
     }
+
+
+def _is_crowded(points: np.ndarray) -> bool:
+    """Whether most points are too near another to be pixels. Repeats are one point."""
+    points = np.unique(points, axis=0)
+    if len(points) == 1:
+        return bool(((points > 0) & (points < 0.5)).all())
+    return bool(np.median(neighbor_distances(points)) < 1)
+
+
+def ignores_orientation(path: Path) -> bool:
+    """Whether labels come from napari or ImageJ, which show an image as it is stored."""
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        return False
+    names = find_layout(read_text(path), (*_AXES, _VIA_COLUMNS), bare=True).names
+    is_imagej = {"x", "y"} <= set(names) and (not names[0] or bool(_IMAGEJ_COLUMNS & set(names)))
+    return is_imagej or "axis-0" in names
 
 
 def _parse_shape(cell: str, line: int) -> dict[str, Any]:

@@ -9,11 +9,16 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """An ``(H, W, 3)`` uint8 image that colours the faces ``start <= index < stop``."""
+    """An ``(H, W, 3)`` uint8 image that colours the faces ``start <= index < stop``.
+
+    ``wrap`` says what it does beyond 0 and 1 in u and in v: ``"repeat"``, ``"mirror"`` or
+    ``"clamp"``.
+    """
 
     image: np.ndarray
     start: int
     stop: int
+    wrap: tuple[str, str] = ("repeat", "repeat")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,11 +34,13 @@ class Scan:
     colors : ndarray of uint8, shape (n, 3), or None
         The colour of each vertex.
     uv : ndarray of float32, shape (n, 2), or None
-        Texture coordinates, with ``(0, 0)`` at an image's bottom left. They repeat outside [0, 1].
+        Texture coordinates, with ``(0, 0)`` at an image's bottom left.
     textures : tuple of Texture
         Images that replace ``colors`` on their faces.
     name : str
         What messages call the scan.
+    lost_color : tuple of str
+        Each texture that the file promises and that could not be read, with the cause.
     """
 
     vertices: np.ndarray
@@ -42,15 +49,15 @@ class Scan:
     uv: np.ndarray | None = None
     textures: tuple[Texture, ...] = ()
     name: str = "scan"
+    lost_color: tuple[str, ...] = ()
 
     def select(self, kept: np.ndarray) -> "Scan":
         """The part made of the faces with the sorted indices ``kept``, or of a cloud's points."""
         faces, textures = self.faces, self.textures
         if len(faces):
             spans = [np.searchsorted(kept, [t.start, t.stop]).tolist() for t in textures]
-            textures = tuple(
-                Texture(t.image, *span) for t, span in zip(textures, spans, strict=True)
-            )
+            pairs = zip(textures, spans, strict=True)
+            textures = tuple(replace(t, start=start, stop=stop) for t, (start, stop) in pairs)
             faces = faces[kept]
             is_used = np.zeros(len(self.vertices), bool)
             is_used[faces] = True

@@ -1,4 +1,4 @@
-"""Build a ``Scan`` from arrays or trimesh objects, and join the parts of a scene into one."""
+"""Build a ``Scan`` from arrays and colours, and join the parts of a scene into one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,27 +7,27 @@ from typing import Any
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.files.limits import MAX_TEXTURE_PIXELS, check_size
+from skachene.io.files.limits import check_size
+from skachene.io.images.pixels import white_level
 from skachene.io.scan import Scan, Texture
 
 _LARGEST_COORDINATE = 1e30  # Beyond this lie only garbage bytes, and products overflow.
+_BRIGHTEST_FRACTION = 2  # Reconstruction can overshoot 1.
 
 
 def make_scan(vertices: Any, faces: Any = None, colors: Any = None) -> Scan:
     """Check the arrays of one part, and give them the types that ``Scan`` promises."""
     vertices = np.asarray(vertices)
     faces = np.empty((0, 3), np.int32) if faces is None or not len(faces) else np.asarray(faces)
-    if not vertices.size:
-        raise InputError("it holds no points")
-    if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,):
+    if vertices.size and (vertices.shape[1:] != (3,) or faces.shape[1:] != (3,)):
         raise InputError("a point or face is incomplete, so it is damaged or truncated")
     check_size(points=0 if len(faces) else len(vertices), faces=len(faces))
-    if (
-        not -_LARGEST_COORDINATE
-        < float(vertices.min())
-        <= float(vertices.max())
-        < _LARGEST_COORDINATE
-    ):
+    if vertices.size and not len(faces) and not _is_bounded(vertices):
+        returned = np.isfinite(vertices).all(axis=1)  # Scanners mark a missing return so.
+        vertices, colors = vertices[returned], None if colors is None else colors[returned]
+    if not vertices.size:
+        raise InputError("it holds no points")
+    if not _is_bounded(vertices):
         first = np.argmin((np.abs(vertices) < _LARGEST_COORDINATE).all(axis=1))
         raise InputError(f"point {first} has a non-finite coordinate (NaN or infinite)")
     if len(faces) and not 0 <= faces.min() <= faces.max() < len(vertices):
@@ -42,14 +42,30 @@ def make_scan(vertices: Any, faces: Any = None, colors: Any = None) -> Scan:
     )
 
 
+def _is_bounded(vertices: np.ndarray) -> bool:
+    return (
+        -_LARGEST_COORDINATE < float(vertices.min()) <= float(vertices.max()) < _LARGEST_COORDINATE
+    )
+
+
+def triangulate(polygons: Any) -> np.ndarray:
+    """Cut polygons, in rows or in a list, into fans of triangles, in order."""
+    if getattr(polygons, "ndim", 1) == 2:
+        if polygons.shape[1] == 3:
+            return np.stack([polygons[:, 0], polygons[:, 1], polygons[:, 2]], axis=1)
+        fan = [(0, i, i + 1) for i in range(1, polygons.shape[1] - 1)]
+        return polygons[:, fan].reshape(-1, 3) if fan else np.empty((0, 3))
+    return np.array([(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)])
+
+
 def to_rgb(colors: Any) -> np.ndarray:
-    """Convert RGB or RGBA rows (bytes, 16-bit or fractions of 1) to ``(n, 3)`` bytes."""
+    """Convert RGB or RGBA rows (of 8 to 16 bits, or fractions of 1) to ``(n, 3)`` bytes."""
     colors = np.asarray(colors)
     if colors.dtype == np.uint8:
         return np.stack([colors[:, 0], colors[:, 1], colors[:, 2]], axis=1)  # Faster than a slice.
-    colors = np.nan_to_num(colors[:, :3].astype(np.float32))
-    top = colors.max()
-    scale = 255 if top <= 1.01 else 1 if top <= 255 else 1 / 257
+    colors = np.nan_to_num(colors[:, :3].astype(np.float32), posinf=0)
+    top = min(colors.max(), 2**16 - 1)
+    scale = 255 if top < _BRIGHTEST_FRACTION else 255 / white_level(np.dtype(int), top)
     return np.clip(colors * scale + 0.5, 0, 255).astype(np.uint8)
 
 
@@ -71,48 +87,42 @@ def with_face_colors(scan: Scan, colors: Any) -> Scan:
     return replace(split_corners(scan), colors=np.repeat(colors, 3, axis=0))
 
 
-def with_texture(scan: Scan, uv: Any, pixels: np.ndarray) -> Scan:
-    """Cover every face with one image."""
+def from_linear(colors: Any) -> np.ndarray:
+    """Convert fractions of linear light to those of sRGB."""
+    colors = np.clip(np.nan_to_num(np.asarray(colors, np.float32)), 0, 1)
+    return np.where(colors < 0.0031308, 12.92 * colors, 1.055 * colors ** (1 / 2.4) - 0.055)
+
+
+def with_color(scan: Scan, color: Any) -> Scan:
+    """Give a scan one colour, in fractions of 1, unless its vertices have their own."""
+    if has_colors(scan):
+        return scan
+    return replace(scan, colors=np.tile(to_rgb([color]), (len(scan.vertices), 1)))
+
+
+def has_colors(scan: Scan) -> bool:
+    """Whether the vertices differ in colour."""
+    return scan.colors is not None and not is_plain(scan.colors)
+
+
+def with_texture(
+    scan: Scan, uv: Any, image: np.ndarray | str, wrap: tuple[str, str] = ("repeat", "repeat")
+) -> Scan:
+    """Cover every face with one ``image``. Text in its place says why it could not be read."""
+    if isinstance(image, str):
+        return scan if has_colors(scan) else replace(scan, lost_color=(image,))
+    if is_plain(image) or not len(scan.faces):
+        return with_color(scan, image[0, 0] / 255)
+    if len(uv) != len(scan.vertices):
+        raise InputError("its texture coordinates are not as many as its vertices")
     uv = np.nan_to_num(np.asarray(uv, dtype=np.float32), posinf=0, neginf=0)
-    return replace(scan, uv=uv, textures=(Texture(pixels, 0, len(scan.faces)),))
-
-
-def texture_pixels(image: Any) -> np.ndarray:
-    """Decode a Pillow image to RGB bytes, reduced if it is larger than any map could use."""
-    factor = int(np.ceil(np.sqrt(image.width * image.height / MAX_TEXTURE_PIXELS)))
-    try:
-        image = image.convert("RGB")
-    except OSError as error:
-        raise InputError(f"its texture image cannot be decoded ({error})") from error
-    return np.asarray(image.reduce(factor) if factor > 1 else image)
+    return replace(scan, uv=uv, textures=(Texture(image, 0, len(scan.faces), wrap),))
 
 
 def is_plain(colors: np.ndarray) -> bool:
     """Whether an array whose last axis is RGB holds a single colour."""
     flat = colors.reshape(-1)
     return all(np.array_equal(values[3:], values[:-3]) for values in (flat[:300], flat))
-
-
-def from_trimesh(geometry: Any) -> Scan:
-    """Convert a ``Trimesh``, ``PointCloud`` or ``Scene``, with its transforms and colours."""
-    import trimesh
-
-    images: dict[Any, np.ndarray] = {}
-    if not isinstance(geometry, trimesh.Scene):
-        return _convert_part(geometry, images)
-    parts = {
-        key: _convert_part(part, images)
-        for key, part in geometry.geometry.items()
-        if isinstance(part, trimesh.Trimesh | trimesh.PointCloud) and len(part.vertices)
-    }
-    nodes = [geometry.graph[node] for node in geometry.graph.nodes_geometry]
-    placed = [(parts[key], matrix) for matrix, key in nodes if key in parts]
-    # A small file can place one part many times.
-    check_size(
-        faces=sum(len(part.faces) for part, _ in placed),
-        points=sum(len(part.vertices) for part, _ in placed) // 3,
-    )
-    return join([_move(part, matrix) for part, matrix in placed])
 
 
 def join(parts: Sequence[Scan]) -> Scan:
@@ -139,55 +149,19 @@ def join(parts: Sequence[Scan]) -> Scan:
         colors=gather("colors", np.full(3, 255, np.uint8)),
         uv=gather("uv", np.zeros(2, np.float32)),
         textures=tuple(
-            Texture(texture.image, texture.start + first_face[i], texture.stop + first_face[i])
+            replace(texture, start=texture.start + first_face[i], stop=texture.stop + first_face[i])
             for i, part in enumerate(parts)
             for texture in part.textures
         ),
+        lost_color=tuple(dict.fromkeys(cause for part in parts for cause in part.lost_color)),
     )
 
 
-def _move(part: Scan, matrix: np.ndarray) -> Scan:
+def move(part: Scan, matrix: np.ndarray) -> Scan:
+    """Apply a 4 × 4 transform."""
     if np.array_equal(matrix, np.eye(4)):
         return part
-    moved = make_scan(part.vertices @ matrix[:3, :3].T + matrix[:3, 3], part.faces)
-    return replace(part, vertices=moved.vertices)
-
-
-def _convert_part(part: Any, images: dict[Any, np.ndarray]) -> Scan:
-    scan = make_scan(part.vertices, getattr(part, "faces", None))
-    visual = part.visual
-    if visual.kind == "face":
-        return with_face_colors(scan, visual.face_colors)
-    if visual.kind == "vertex":
-        colors = visual.vertex_colors
-        return replace(scan, colors=to_rgb(colors)) if len(colors) == len(scan.vertices) else scan
-    if visual.kind != "texture":
-        return scan
-
-    image, tint = _material_color(visual.material)
-    if image is not None and visual.uv is not None and len(visual.uv) == len(scan.vertices):
-        key = (id(image), *tint)  # Parts often share one large image.
-        if key not in images:
-            pixels = texture_pixels(image)
-            images[key] = pixels if tint.min() == 1 else (pixels * tint).astype(np.uint8)
-        if not is_plain(images[key]):  # trimesh stands in a grey image for a missing one.
-            return with_texture(scan, visual.uv, images[key])
-        tint = images[key][0, 0] / np.float32(255)
-    for attributes in (visual.vertex_attributes, part.vertex_attributes):
-        if "color" in attributes and not is_plain(colors := to_rgb(attributes["color"])):
-            return replace(scan, colors=colors)
-    return replace(scan, colors=np.tile(to_rgb([tint]), (len(scan.vertices), 1)))
-
-
-def _material_color(material: Any) -> tuple[Any, np.ndarray]:
-    """A material's image, or None, and the RGB fractions that multiply it."""
-    white = np.ones(3, np.float32)
-    if hasattr(material, "baseColorFactor"):
-        factor = material.baseColorFactor
-        # glTF stores this factor in linear light, and images with a gamma.
-        tint = white if factor is None else (factor[:3] / np.float32(255)) ** (1 / 2.2)
-        return material.baseColorTexture, tint
-    image = getattr(material, "image", None)
-    if image is not None or not hasattr(material, "diffuse"):
-        return image, white
-    return None, material.diffuse[:3] / np.float32(255)
+    vertices = part.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+    if not _is_bounded(vertices):
+        raise InputError("a part's transform is not finite")
+    return replace(part, vertices=vertices)

@@ -71,3 +71,20 @@ def test_a_phones_heic_is_turned_upright_once():
     image = read_image(Path(__file__).with_name("turned.heic")) * 255
     assert image.shape == (128, 64, 3)
     np.testing.assert_allclose(image[[20, 100], 30], [[200, 30, 40], [30, 200, 40]], atol=6)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"), [("CMYK", None), ("YCbCr", None), ("YCbCr", "jpeg")]
+)
+def test_other_colour_models_of_tiff(tmp_path, mode, compression):
+    image = Image.new("RGB", (32, 32), (200, 30, 40)).convert(mode)
+    image.save(tmp_path / "a.tif", compression=compression)
+    np.testing.assert_allclose(read_image(tmp_path / "a.tif")[9, 9] * 255, [200, 30, 40], atol=2.5)
+
+
+def test_black_ink_darkens_and_lab_is_refused(tmp_path):
+    Image.new("CMYK", (8, 8), (0, 255, 0, 155)).save(tmp_path / "a.tif")
+    np.testing.assert_allclose(read_image(tmp_path / "a.tif")[0, 0] * 255, [100, 0, 100], atol=0.5)
+    Image.new("LAB", (8, 8)).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="CIELAB; save it as RGB"):
+        read_image(tmp_path / "a.tif")

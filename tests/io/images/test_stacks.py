@@ -95,3 +95,31 @@ def test_bad_stacks(source, message):
 def test_a_stack_too_large_for_memory_goes_through_a_file(monkeypatch):
     monkeypatch.setattr(stacks, "_IN_MEMORY_BYTES", 0)
     assert np.allclose(read_stack(FRAMES[:3, :9, :9]), FRAMES[:3, :9, :9] / 255)
+
+
+def test_a_tiff_of_one_channel_is_a_stack(tmp_path):
+    frames = np.arange(5, dtype=np.uint8)[:, None, None, None] * np.ones((5, 1, 9, 9), np.uint8)
+    tifffile.imwrite(
+        tmp_path / "a.tif", frames, metadata={"axes": "ZCYX"}, photometric="minisblack"
+    )
+    np.testing.assert_allclose(read_stack(tmp_path / "a.tif") * 255, frames[:, 0], atol=1e-4)
+
+
+def test_a_wildcards_order_is_mended_and_any_other_is_kept(tmp_path):
+    def order(files):
+        return np.round(read_stack(files)[:, 0, 0] * 255).tolist()
+
+    files = [tmp_path / f"{n}.png" for n in range(12)]
+    for n, file in enumerate([*files, tmp_path / "sharp.png"]):
+        Image.new("L", (9, 9), n).save(file)
+    like_a_locale = sorted(files, key=lambda file: file.name.replace(".", ""))
+    assert order(sorted(files)) == order(like_a_locale) == list(range(12))
+    assert order(sorted(tmp_path.glob("*.png"))) == list(range(12))
+    assert order(files[::-1]) == list(range(11, -1, -1))
+    assert order([files[n] for n in (5, 10, 2)]) == [5, 10, 2]
+
+
+def test_a_hot_pixel_among_floats_is_replaced():
+    frames = np.random.default_rng(0).random((3, 9, 9), np.float32)
+    frames[1, 4, 4] = 6e4
+    assert read_stack(frames).max() <= 1

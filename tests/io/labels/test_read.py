@@ -160,3 +160,8 @@ def test_files_that_the_tools_wrote(shared_data, name, count, first):
     points = np.concatenate(list(read_labels(shared_data / "keypoints" / name).values()))
     assert len(points) == count
     np.testing.assert_allclose(points[0], first, rtol=0, atol=0.01)
+
+
+def test_the_last_column_may_have_no_name(tmp_path):
+    (tmp_path / "a.csv").write_text("Y,X,Area, \n10,20,0,1\n")
+    assert read_points(tmp_path / "a.csv").tolist() == [[10, 20]]

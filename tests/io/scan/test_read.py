@@ -17,6 +17,7 @@ COLORS = np.random.default_rng(0).integers(0, 256, (len(BALL.vertices), 3), dtyp
 MESHES = ["ply", "ascii.ply", "stl", "ascii.stl", "obj", "off", "glb"]
 CLOUDS = ["xyz", "binary.pcd", "ascii.pcd", "binary_compressed.pcd", "cloud.ply"]
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
+PCD = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT {0}\nWIDTH {1}\nPOINTS {1}\nDATA {2}\n"
 
 
 def save(folder, kind):
@@ -136,7 +137,10 @@ def test_damaged_bytes_give_a_valid_scan_or_one_line(tmp_path, kind):
         ("a.off", "OFF\n4000000000 1 0\n0 0 0\n", "limit"),
         ("a.pcd", "FIELDS x y z\nPOINTS 4000000000\nDATA binary\n", "limit"),
         ("a.ply", ply(3, 1, "0 0 0\n1 nan 0\n0 1 0\n3 0 1 2\n"), "point 1 has a non-finite"),
-        ("a.xyz", "0 0 0\n1 inf 0\n0 1 0\n", "point 1 has a non-finite"),
+        ("a.xyz", "x y z\nnan nan nan\n1 inf 0\n", "no points"),
+        ("a.pcd", PCD.format("1 1 100000000", 9, "binary"), "values a point are more than"),
+        ("a.pcd", PCD.format("1 1 4000", 9_000_000, "binary"), "limit of 4 GB"),
+        ("a.pcd", PCD.format("1 1 1", 9, "binary_compressed") + "~" * 99, "size that it states"),
         ("a.obj", "v 0 0 0\nv 1 nan 0\nv 0 1 0\nf 1 2 3\n", "non-finite"),
         ("a.ply", ply(3, 1, "0 0 0\n1 0 0\n0 1 0\n3 0 1 3\n"), r"index \(3\) is out of range"),
         ("a.ply", ply(3, 1, "0 0 0\n1 0 0\n0 1 0\n3 0 1 -1\n"), r"index \(-1\) is out of range"),
@@ -220,6 +224,7 @@ def test_binary_stl_may_start_with_solid(tmp_path):
         ("1.5 2 3 0 0.6 -0.8 200 0 0\n4 5 6.5 1 0 0 10 20 30\n", True),
         ("1.5 2 3 200 0 0 255\n4 5 6.5 10 20 30 255\n", True),
         ("//X Y Z Intensity R G B\n2\n1.5 2 3 7 200 0 0\n4 5 6.5 9 10 20 30\n", True),
+        ("x,y,z,note\n1.5,2,3,seen\n4,5,6.5,\n", False),
         ("z,y,x\n3,2,1.5\n6.5,5,4\n", False),
     ],
 )
@@ -242,13 +247,54 @@ def test_ply_rows_may_end_with_undeclared_values_and_hold_lists_of_any_length(tm
     assert read_scan(write(tmp_path, "a.ply", data)).faces.tolist() == [[0, 1, 2], [2, 1, 0]]
 
 
-def test_nan_marks_a_missing_return_only_in_an_organised_cloud(tmp_path):
-    text = (
-        "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH {}\nHEIGHT {}\n"
-        "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS 4\nDATA ascii\n0 0 1\nnan nan nan\n1 0 1\n0 1 1\n"
+@pytest.mark.parametrize("kind", ["pcd", "xyz", "ply", "obj"])
+@pytest.mark.parametrize("missing", ["nan nan nan", "1 inf 0", "-inf NaN 2"])
+def test_a_clouds_missing_returns_are_left_out_with_their_colours(tmp_path, kind, missing):
+    rows = ["0 0 1 200 5 6", f"{missing} 1 2 3", "1 0 1 7 100 9", f"{missing} 1 2 3"]
+    fields = "".join(f"property float {name}\n" for name in ["x", "y", "z", "red", "green", "blue"])
+    header = {
+        "pcd": f"FIELDS x y z r g b\nSIZE{' 4' * 6}\nTYPE{' F' * 6}\n"
+        "WIDTH 4\nPOINTS 4\nDATA ascii\n",
+        "ply": f"ply\nformat ascii 1.0\nelement vertex 4\n{fields}end_header\n",
+    }
+    text = header.get(kind, "") + "".join(f"{'v ' * (kind == 'obj')}{row}\n" for row in rows)
+    scan = read_scan(write(tmp_path, f"a.{kind}", text))
+    assert scan.vertices.tolist() == [[0, 0, 1], [1, 0, 1]]
+    assert scan.colors.tolist() == [[200, 5, 6], [7, 100, 9]]
+
+
+@pytest.mark.parametrize("space", [" ", "\t", "  \t "])
+@pytest.mark.parametrize("form", ["integer", "with alpha", "float"])
+def test_text_pcd_in_any_white_space_and_spelling_of_colour(tmp_path, space, form):
+    packed = np.uint32([0xC81E28, 0x0A14FF]) | np.uint32(0xFF000000 * (form == "with alpha"))
+    values = [f"{v:.9e}" for v in packed.view(np.float32)] if form == "float" else packed
+    lines = [
+        "FIELDS x y z rgb",
+        "SIZE 4 4 4 4",
+        "TYPE F F F F",
+        "WIDTH 2",
+        "POINTS 2",
+        "DATA ascii",
+    ]
+    lines += [f"0 0 1 {values[0]}", "", f"1 0 1 {values[1]}"]
+    text = "".join(f" {line} \r\n".replace(" ", space) for line in lines)
+    assert read_scan(write(tmp_path, "a.pcd", text)).colors.tolist() == [
+        [200, 30, 40],
+        [10, 20, 255],
+    ]
+
+
+@pytest.mark.parametrize("white", [1, 255, 1023, 4095, 65535])
+@pytest.mark.parametrize("layout", ["rgb", "irgb", "rgbi", "nrgb", "irgbn"])
+def test_xyz_colours_of_any_depth_beside_an_intensity(tmp_path, white, layout):
+    rgb = COLORS / 255 if white == 1 else np.round(COLORS / 255 * white)
+    intensity = np.round(rgb @ [0.3, 0.6, 0.1], 3 * (white == 1))
+    columns = {"r": rgb, "i": intensity, "n": BALL.vertices}
+    np.savetxt(
+        tmp_path / "a.xyz",
+        np.column_stack([BALL.vertices, *(columns[c] for c in layout if c in columns)]),
     )
-    assert len(read_scan(write(tmp_path, "a.pcd", text.format(2, 2))).vertices) == 3
-    assert_refused(write(tmp_path, "a.pcd", text.format(4, 1)), "non-finite")
+    np.testing.assert_array_equal(read_scan(tmp_path / "a.xyz").colors, COLORS)
 
 
 def test_no_colour_and_one_colour_are_none():
