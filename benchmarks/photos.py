@@ -86,7 +86,8 @@ def empty_rows(data):
     groups = [[file] for file in sorted(Path(skimage.data.data_dir).glob("*.[pj][np]g"))]
     for folder in sorted(p for name in ("stacks", "odd") for p in (data / name).rglob("*/")):
         groups.append([f for f in sorted(folder.iterdir()) if f.suffix in IMAGE_SUFFIXES][:1])
-    files = [f for f in chain(*groups) if "berry" not in str(f) and f.stat().st_size > 10_000]
+    files = [f for f in chain(*groups) if f.stat().st_size > 10_000]
+    files = [f for f in files if "berry" not in str(f) and "16k" not in str(f)]
     files += sorted((data / "cells").rglob("*.png"))[: 50 - len(files)]
     model = load_pretrained("photo")
     results = [detect(model, split_fruit(file)) for file in files]

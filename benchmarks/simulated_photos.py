@@ -75,8 +75,8 @@ def finding_rows(model, n):
     yield f"{10 * n} pictures of other fruit and things", f"{ok} `ok`", ""
 
 
-def stack_rows(seconds):
-    """Two new counters on the same stacks, one of which is also shown the relief."""
+def stack_rows(epochs):
+    """New counters on the same stacks, half of which are also shown the relief."""
     plain, with_relief, keypoints = [], [], []
     for seed in range(60):
         (stack,), (points,) = make_fruit_stacks(noise_variance=0.001, random_state=seed)
@@ -91,9 +91,12 @@ def stack_rows(seconds):
     f1 = evaluate(load_pretrained("stack")[-1], plain[40:], keypoints[40:])["f1"]
     yield "20 noisy stacks, the shipped model", f"F1 {f1:.3f}", ""
     for label, maps in [("the sharp image", plain), ("that and the relief", with_relief)]:
-        counter = GNetCounter(sigma=3.5, max_time=seconds, random_state=0)
-        f1 = evaluate(counter.fit(maps[:40], keypoints[:40]), maps[40:], keypoints[40:])["f1"]
-        yield f"A new counter fitted on 40 others: {label}", f"F1 {f1:.3f}", ""
+        f1 = []
+        for seed in range(3):
+            counter = GNetCounter(sigma=3.5, max_epochs=epochs, random_state=seed)
+            counter.fit(maps[:40], keypoints[:40])
+            f1.append(f"{evaluate(counter, maps[40:], keypoints[40:])['f1']:.3f}")
+        yield f"Three new counters fitted on 40 others: {label}", f"F1 {', '.join(f1)}", ""
 
 
 def command_rows():
@@ -107,8 +110,8 @@ def command_rows():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=100)
-    parser.add_argument("--seconds", type=float, default=60, help="for each fit on stacks")
+    parser.add_argument("--epochs", type=int, default=15, help="for each fit on stacks")
     args = parser.parse_args()
     model = load_pretrained("photo")
-    rows = single_rows(model, args.photos), finding_rows(model, 5), stack_rows(args.seconds)
+    rows = single_rows(model, args.photos), finding_rows(model, 5), stack_rows(args.epochs)
     print_table(chain(*rows, command_rows()))

@@ -74,13 +74,11 @@ def detect_each_fruit(model: Any, sample: Any, name: str) -> list[Detection]:
         steps = dropwhile(lambda step: not isinstance(step[1], FruitFinder), list_steps(model))
         rest = Pipeline(list(steps))
         return [detect_sample(rest, part, part.name) for part in photo.split()]
-    if not _takes_scans(model) or isinstance(sample, FruitPath):
-        return [detect_sample(model, sample, name)]
-    scan = read_scan(sample, name)
-    found = detect_sample(model, scan, name)
-    if "several_fruit" not in [reason.code for reason in found.reasons]:
+    found = detect_sample(model, sample, name)
+    is_tray = "several_fruit" in [reason.code for reason in found.reasons]
+    if not is_tray or not _takes_scans(model) or isinstance(sample, FruitPath):
         return [found]
-    return [detect_sample(model, part, part.name) for part in split_scan(scan)]
+    return [detect_sample(model, part, part.name) for part in split_scan(read_scan(sample, name))]
 
 
 def split_labelled(model: Any, X: list[Any], y: list[Any]) -> list[tuple[int, Any, Any]]:

@@ -1,7 +1,11 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+# Two processes run the tests, and torch would give each a thread on every core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

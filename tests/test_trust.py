@@ -131,3 +131,9 @@ def test_a_missing_side_is_not_taken_for_the_calyx(count, toward):
 def test_sepals_and_stalk_are_no_part_of_the_length(count, seed):
     fruit = simulate_strawberry(seed, "irregular")
     assert measure(count(fruit.scan))["length"] == pytest.approx(fruit.length, rel=0.03)
+
+
+def test_a_tip_on_which_achenes_run_together_is_flagged(count):
+    fruit = simulate_strawberry(925896218, "wild")
+    found = count(fruit.scan)
+    assert codes(found) == ["crowded"] and found.count < 0.9 * fruit.total

@@ -9,17 +9,20 @@ import numpy as np
 from skachene.counting.labels import Truth, labelled_pixels, scored_points
 from skachene.errors import CountWarning, InputError
 from skachene.keypoints import Keypoints
+from skachene.numerics.matching import neighbor_distances
 from skachene.results.status import Reason, Status
 from skachene.surface import FEWEST_ACHENES, SurfaceMap, WholeFruit
 
 LEAST_AGREEMENT = 0.8
 MOST_BORDERLINE = 0.15
+_MOST_BORDERLINE_ASLANT = 0.3  # On one side, whose outline always foreshortens some.
 _MOST_ERROR = 0.05  # Of the total: how far either end of its interval may lie from an ok count.
 _WEAK = 0.5  # A confidence.
+_CROWDED = 8  # Pixels between achenes, below which some beside them run together.
 _FULL_COVERAGE = 0.95
-# Half the 90% interval for each of: the count, the chance spread of its doubtful achenes, and the
-# weak ones. Fitted by `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.004, 2.54, 1.0])
+# Half the 90% interval for each of: the count, the chance spread of its doubtful achenes, the weak
+# ones, and the crowded ones. Fitted by `python -m skachene.pretrained.calibration`.
+HALF_WIDTHS = np.array([0.004, 2.109, 1.013, 0.9])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,7 +90,12 @@ class Detection:
         """Half the count's 90% interval, from each of its independent causes."""
         scores = np.zeros(0) if self.confidence is None else self.confidence
         weak = (1 - scores[scores < _WEAK]).sum()
-        return HALF_WIDTHS * [self.count, np.sqrt(self.borderline * self.count + weak), weak]
+        crowded = 0
+        if self.points is not None and self.surface.geometry.ndim == 3:
+            gaps = neighbor_distances(self.surface.to_pixels(self.points), 2).mean(axis=1)
+            crowded = int((gaps < _CROWDED).sum())
+        chance = np.sqrt(self.borderline * self.count + weak)
+        return HALF_WIDTHS * [self.count, chance, weak, crowded]
 
     @cached_property
     def total(self) -> tuple[float, float, float]:
@@ -95,7 +103,9 @@ class Detection:
         if not self.whole:
             return np.nan, np.nan, np.nan
         total, miscount = self.count + self.whole.hidden, np.linalg.norm(self.errors)
-        error = np.linalg.norm([miscount, *self.whole.errors])
+        # One side's errors were fitted with its miscount in them.
+        own = 0 if self.surface.geometry.is_one_side else miscount
+        error = np.hypot(own, np.linalg.norm(self.whole.errors))
         least = max(self.count - miscount, 0)  # Hidden achenes only add.
         low, high = np.round([np.maximum(total - error, least), total + error]).tolist()
         return float(np.round(total)), low, high
@@ -104,6 +114,8 @@ class Detection:
     def reasons(self) -> tuple[Reason, ...]:
         """The reasons to doubt the count. Each is text, and has a ``code`` to test in programs."""
         reasons = [Reason.parse(concern) for concern in self.surface.concerns]
+        if self.whole:  # It knows better than the map whether a hole is only the calyx's.
+            reasons = [reason for reason in reasons if reason.code != "low_coverage"]
         geometry = self.surface.geometry
         if (geometry.ndim == 3 or self.whole) and self.count < FEWEST_ACHENES:
             return (*reasons, Reason("no_achenes"))
@@ -113,7 +125,7 @@ class Detection:
             reasons += map(Reason.parse, self.whole.concerns)
         if self.agreement < LEAST_AGREEMENT:
             reasons.append(Reason("disagreement", self.agreement))
-        if self.borderline > MOST_BORDERLINE:
+        if self.borderline > (_MOST_BORDERLINE_ASLANT if geometry.is_one_side else MOST_BORDERLINE):
             reasons.append(Reason("faint"))
         return tuple(dict.fromkeys(reasons))
 
@@ -125,7 +137,7 @@ class Detection:
                 return []
             unseen = self.whole.hidden + np.linalg.norm(self.whole.errors)
             if unseen < np.linalg.norm(self.errors):
-                return [Reason("faint")]
+                return [Reason("crowded" if self.errors[-1] == self.errors.max() else "faint")]
             if self.coverage >= _FULL_COVERAGE:
                 return [Reason("hidden", (high - self.count) / high)]
         elif self.skin is None or self.coverage >= _FULL_COVERAGE:

@@ -14,9 +14,9 @@ _CALYX = 0.06  # The share of the area, at the calyx end, on which no achene gro
 _LEAST_READ = 0.08  # Of the area: less says nothing of the rest.
 # The log of the true total over the plain estimate, as a weight for each of `Side.biases`,
 # and half its 90% interval for each of `Side.doubts`. Fitted by
-# `python -m skachene.pretrained.photo_totals`.
-BIASES = np.array([0.0, 0.0, 0.0])
-HALF_WIDTHS = np.array([0.12, 0.2, 0.3])
+# `python -m skachene.pretrained.photo_calibration`.
+BIASES = np.array([-0.061, 0.069, 0.103])
+HALF_WIDTHS = np.array([0.092, 0.292, 0.899])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,17 @@ class Revolution:
 
     @classmethod
     def of(cls, edge: np.ndarray, axis: np.ndarray) -> "Revolution":
-        """Fit the ``(n, 2)`` points all along an outline, given the unit vector to its tip."""
+        """Fit an outline of ``(n, 2)`` corners in order, given the unit vector to its tip."""
         angle = np.arctan2(-axis[1], -axis[0])
         frame = np.array([[-np.sin(angle), np.cos(angle)], [np.cos(angle), np.sin(angle)]])
         across, along = frame @ edge.T
         levels = along.min() + np.ptp(along) * (1 - np.cos(np.linspace(0, np.pi, _RINGS + 1))) / 2
-        gaps = np.abs(along - levels[:, None])
-        near = gaps <= gaps.min(axis=1, keepdims=True) + np.ptp(along) / 200
-        left, right = (
-            sign * np.where(near, sign * across, -np.inf).max(axis=1) for sign in (-1, 1)
-        )
+        # Where each side of the polygon crosses each level. The ends are moved just inside.
+        inner = levels.clip(*(levels[[0, -1]] + np.ptp(along) * np.array([1e-4, -1e-4])))[:, None]
+        rise, run = np.roll(along, -1) - along, np.roll(across, -1) - across
+        crosses = (along <= inner) != (np.roll(along, -1) <= inner)
+        at = np.where(crosses, across + run * (inner - along) / np.where(rise, rise, 1), np.nan)
+        left, right = np.nanmin(at, axis=1), np.nanmax(at, axis=1)
         radii = np.convolve(np.pad((right - left) / 2, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         radii[[0, -1]] = 0
         return cls(frame, levels, (left + right) / 2, radii, float(axis[2]))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from skimage.measure import find_contours
 
+from skachene.photographs.axis import find_axis
 from skachene.photographs.body import Revolution
 from skachene.photographs.channels import NAMES, photo_channels
 from skachene.photographs.geometry import PhotoGeometry
@@ -16,12 +17,12 @@ from skachene.results.status import Reason
 from skachene.surface import SurfaceMap
 
 SMALLEST = 150  # Pixels across a fruit. Its achenes are then about 9 apart.
-_MAYBE_SKIN, _SURE_SKIN = 0.15, 0.9  # Probabilities of bare skin. The counter decides in between.
+_MAYBE_SKIN, _SURE_SKIN = 0.3, 0.9  # Probabilities of bare skin. The counter decides in between.
 _MARGIN = 0.08  # Radii of surroundings.
 _MOST_COVERED = 0.3  # Of the outline.
 _MOST_CUT = 0.3  # Radii of the frame that the outline may touch.
 _WHITE, _MOST_BURNT = 245, 0.1  # The level of a burnt-out pixel, and their share of the skin.
-_LEAST_SHARPNESS = 0.3
+_LEAST_SHARPNESS = 0.45  # Below this, counts on renderings begin to fail.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,7 +58,7 @@ def crop_fruit(photo: Photo, radius: float) -> PhotoMap:
         size = np.maximum((np.minimum(high, pyramid.size) - low) // step, 1).astype(int)
         image, window = pyramid.cut(low, size, step)
         skin = outline.window.resample(outline.bare, window, image.shape)
-        valid, body = skin > _MAYBE_SKIN, Revolution.of(edge, outline.axis)
+        valid, body = skin > _MAYBE_SKIN, Revolution.of(edge, find_axis(outline))
         bare = outline.skin_points(_SURE_SKIN)
         concerns = _find_concerns(pyramid, outline, edge, image, window)
         concerns += [Reason("several_fruit")] * (len(photo.outlines) > 1)
@@ -80,7 +81,7 @@ def crop_fruit(photo: Photo, radius: float) -> PhotoMap:
 
 
 def _trace(outline: Outline) -> np.ndarray:
-    """Points in the picture all along a fruit's outline, less than half a grid step apart."""
+    """Points in the picture all along a fruit's outline, in order."""
     fine = cv2.resize(np.pad(outline.body, 1), None, fx=2, fy=2)
     edge = max(find_contours(fine, min(0.5, fine.max() / 2)), key=len)
     return outline.window.to_picture((edge - 0.5) / 2 - 1)
@@ -96,7 +97,9 @@ def _find_concerns(
     # A fruit in front takes a bite from the outline, which only the expected radius shows.
     area = max(cv2.contourArea(cv2.convexHull(np.float32(edge))), 0.85 * np.pi * outline.radius**2)  # type: ignore[call-overload]
     covered = 1 - outline.area / area
-    burnt = float((image[inside].min(axis=1) >= _WHITE).mean()) if inside.any() else 0.0
+    # A burnt-out patch may be taken for something in front, so all of the outline is looked at.
+    within = outline.window.resample(outline.body, window, image.shape) > 0.5
+    burnt = float((image[within].min(axis=1) >= _WHITE).sum() / max(within.sum(), 1))
     is_small = 2 * outline.radius < SMALLEST
     concerns = {
         Reason("small", 2 * outline.radius): is_small,

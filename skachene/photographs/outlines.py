@@ -4,6 +4,7 @@ Each pixel of skin votes for the middle and the radius of its fruit. Votes at ev
 fruit, and each is then looked at alone, at the scale that the network knows best.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,8 +24,11 @@ _RADIUS, _SIDE = 40, 160  # Pixels, when one fruit is looked at.
 _SAME_VOTE = 0.65  # Radii.
 _SETTLED = 0.15  # The change of place or size, in radii, below which another look changes nothing.
 _LOOKS = 3
+_MOST_TRIED = 6 * MAX_FRUIT
 _LEAST_SHARE = 0.2  # Of a fruit's outline: less bare skin than this makes no fruit.
-_LEAST_CERTAINTY = 0.6  # The mean probability of that skin.
+# The mean probability of that skin. The first is enough for a fruit that shows this much of itself,
+# or where nothing else is found.
+_LIKELY, _CERTAIN, _IN_FULL_VIEW = 0.7, 0.88, 0.7
 _SAME_FRUIT = 0.4  # The share of its skin that a fruit may have in common with a surer one.
 
 
@@ -33,12 +37,13 @@ class Outline:
     """One fruit in a picture. ``center`` and ``radius`` are in the picture's pixels.
 
     ``body`` and ``bare`` are the probabilities, on the grid ``window``, of being within its
-    outline and of showing its skin. ``axis`` points to the tip: down, right, and to the camera.
+    outline and of showing its skin. ``slope`` is the way in which the network's place along
+    the axis rises: down, right, and to the camera.
     """
 
     center: np.ndarray
     radius: float
-    axis: np.ndarray
+    slope: np.ndarray
     window: Window
     body: np.ndarray
     bare: np.ndarray
@@ -72,18 +77,31 @@ class _Votes(NamedTuple):
 
 def find_outlines(pyramid: Pyramid, name: str) -> list[Outline]:
     """The strawberries of a picture, the surest first."""
-    proposals: list[tuple[np.ndarray, float]] = []
-    for _, center, radius in sorted(_propose(pyramid), key=lambda proposal: -proposal[0]):
-        if not any(_is_near(center, radius, *other, 0.5) for other in proposals):
-            proposals.append((center, radius))
-    looks = [_look(pyramid, *proposal) for proposal in proposals[: 4 * MAX_FRUIT]]
+    tried: list[tuple[np.ndarray, float]] = []
+    looks: list[Outline] = []
+    too_large = sum(image.size > 3 * _SEARCH_PIXELS for image in pyramid.levels)
+    last = len(pyramid.levels) - 1
+    for level in range(last, min(too_large, _COARSEST_START, last) - 1, -1):
+        for center, radius in _propose(pyramid, level):
+            if len(tried) < _MOST_TRIED and not any(
+                _is_near(center, radius, *t, 0.5) for t in tried
+            ):
+                tried.append((center, radius))
+                looks += filter(None, [_look(pyramid, center, radius)])
+        # Finer levels add only what is under a fifth as wide as such a fruit, and so far behind it.
+        if any(o.certainty > _CERTAIN and o.radius > _RADIUS * 2**level for o in looks):
+            break
     outlines: list[Outline] = []
-    for outline in sorted(filter(None, looks), key=lambda o: -o.certainty * o.area**0.1):
+    ranked = sorted(looks, key=lambda o: -o.certainty * o.area**0.1)
+    sure = [
+        o for o in ranked if o.certainty > _CERTAIN or o.area > _IN_FULL_VIEW * np.pi * o.radius**2
+    ]
+    for outline in sure or ranked[:1]:
         if all(_overlap(outline, other) < _SAME_FRUIT for other in outlines):
             outlines.append(outline)
     if len(outlines) > MAX_FRUIT:
         raise InputError(f"{name}: it shows more than the limit of {MAX_FRUIT} fruit.")
-    return outlines
+    return outlines or _find_close_up(pyramid)
 
 
 def sphere_normals(offsets: np.ndarray) -> np.ndarray:
@@ -103,27 +121,21 @@ def _vote(image: np.ndarray, window: Window) -> _Votes:
     return _Votes(body, bare, centers, radii, drawn[..., 2:4], drawn[..., 5], window)
 
 
-def _propose(pyramid: Pyramid) -> list[tuple[float, np.ndarray, float]]:
-    """Each cluster of votes at each scale: the share of its outline, its middle and its radius."""
-    proposals = []
-    for level, image in enumerate(pyramid.levels):
-        is_last = level == len(pyramid.levels) - 1
-        if image.size > 3 * _SEARCH_PIXELS and level < _COARSEST_START and not is_last:
-            continue
-        votes = _vote(image, Window.from_corner(0, 2**level))
-        voting = (votes.bare > 0.5) & (is_last | (votes.radii < _LARGEST * 2**level))
-        order = np.argsort(np.hypot(*votes.offsets[voting].T), kind="stable")
-        centers, radii = votes.centers[voting][order], votes.radii[voting][order]
-        for _ in range(4 * MAX_FRUIT):
-            if not len(radii):
-                break
-            joins = np.hypot(*(centers - centers[0]).T) < _SAME_VOTE * radii[0]
-            radius = float(np.median(radii[joins]))
-            share = joins.sum() * votes.window.step.prod() / _room(pyramid, radius)
-            if share > _LEAST_SHARE:
-                proposals.append((min(share, 1), centers[joins].mean(axis=0), radius))
-            centers, radii = centers[~joins], radii[~joins]
-    return proposals
+def _propose(pyramid: Pyramid, level: int) -> Iterator[tuple[np.ndarray, float]]:
+    """The middle and the radius of each cluster of votes at one scale."""
+    votes = _vote(pyramid.levels[level], Window.from_corner(0, 2**level))
+    is_last = level == len(pyramid.levels) - 1
+    voting = (votes.bare > 0.5) & (is_last | (votes.radii < _LARGEST * 2**level))
+    order = np.argsort(np.hypot(*votes.offsets[voting].T), kind="stable")
+    centers, radii = votes.centers[voting][order], votes.radii[voting][order]
+    for _ in range(_MOST_TRIED):
+        if not len(radii):
+            break
+        joins = np.hypot(*(centers - centers[0]).T) < _SAME_VOTE * radii[0]
+        radius = float(np.median(radii[joins]))
+        if joins.sum() * votes.window.step.prod() > _LEAST_SHARE * _room(pyramid, radius):
+            yield centers[joins].mean(axis=0), radius
+        centers, radii = centers[~joins], radii[~joins]
 
 
 def _look(pyramid: Pyramid, center: np.ndarray, radius: float) -> Outline | None:
@@ -149,11 +161,26 @@ def _look(pyramid: Pyramid, center: np.ndarray, radius: float) -> Outline | None
     is_shown = (np.abs(places + 0.5 - pyramid.size / 2) < pyramid.size / 2 + 2 * step).all(axis=-1)
     region = (own > others + 0.02) & is_shown
     normals = sphere_normals((center - places[skin]) / radius)
-    axis = np.linalg.lstsq(normals, votes.latitudes[skin])[0] + 1e-9
+    slope = np.linalg.lstsq(normals, votes.latitudes[skin])[0]
     masks = votes.body * region, votes.bare * region
-    outline = Outline(center, radius, axis / np.linalg.norm(axis), votes.window, *masks)
+    outline = Outline(center, radius, slope, votes.window, *masks)
     is_enough = outline.area > _LEAST_SHARE * _room(pyramid, radius)
-    return outline if is_enough and outline.certainty > _LEAST_CERTAINTY else None
+    return outline if is_enough and outline.certainty > _LIKELY else None
+
+
+def _find_close_up(pyramid: Pyramid) -> list[Outline]:
+    """Skin that fills the picture, whose scale only its achenes show."""
+    for level, image in reversed(list(enumerate(pyramid.levels))):
+        if image.size > 3 * _SEARCH_PIXELS:
+            break
+        votes = _vote(image, Window.from_corner(0, 2**level))
+        if votes.bare.mean() > _CERTAIN:
+            # The grid is one step larger than the picture, so that the skin reaches its frame.
+            window = Window(votes.window.origin - votes.window.step, votes.window.step)
+            body, bare = (np.pad(mask, 1, "edge") for mask in (votes.body, votes.bare))
+            radius = float(np.median(votes.radii))
+            return [Outline(pyramid.size / 2, radius, np.zeros(3), window, body, bare)]
+    return []
 
 
 def _room(pyramid: Pyramid, radius: float) -> float:

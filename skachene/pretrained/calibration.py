@@ -57,18 +57,23 @@ def fit_axis_weights(cues: np.ndarray, closeness: np.ndarray) -> np.ndarray:
     """The weights under which the true axis is most likely, also with some cues missing."""
     partial = cues.copy()
     partial[::2, :, 5] = partial[1::2, :, 6:] = 0
+    cues, closeness = np.concatenate([cues, cues, partial]), np.tile(closeness, (3, 1))
+    # With no other cue, the axis is the one with a round section, which simulated fruit never need.
+    return fit_choice(cues, closeness, {2: -3})
+
+
+def fit_choice(cues: np.ndarray, closeness: np.ndarray, most: dict[int, float]) -> np.ndarray:
+    """The weights, some at ``most`` so large, that pick the trials of the greatest closeness."""
     scale = cues.std(axis=(0, 1))
-    cues, closeness = np.concatenate([cues, cues, partial]) / scale, np.tile(closeness, (3, 1))
+    cues = cues / scale
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(cues @ weights, axis=1)
+        misfit = -(closeness * logs).sum() / len(logs)
         slope = np.einsum("nt,ntk->k", np.exp(logs) - closeness, cues) / len(logs)
-        return 1e-3 * weights @ weights - (closeness * logs).sum() / len(
-            logs
-        ), slope + 2e-3 * weights
+        return misfit + 1e-3 * weights @ weights, slope + 2e-3 * weights
 
-    # With no other cue, the axis is the one with a round section, which simulated fruit never need.
-    bounds = [(None, -3 * scale[2] if index == 2 else None) for index in range(len(scale))]
+    bounds = [(None, most[i] * scale[i] if i in most else None) for i in range(len(scale))]
     return minimize(loss, np.zeros(len(scale)), jac=True, bounds=bounds).x / scale
 
 

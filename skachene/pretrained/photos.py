@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from skorch.callbacks import Callback
 from tqdm import tqdm
 
-from skachene import FruitFinder, GNetCounter, SurfaceMap, save_model
+from skachene import FruitFinder, GNetCounter, SurfaceMap, load_model, save_model
 from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.photos.scene import arrange, photograph
 from skachene.photographs.channels import NAMES, photo_channels
@@ -43,24 +43,28 @@ def simulate(index: int) -> tuple[SurfaceMap, np.ndarray]:
     return SurfaceMap(channels=channels, names=NAMES, height=channels[0], valid=valid), photo.points
 
 
-def train_counter(photos: int, epochs: int, bfloat16: bool, output: Path) -> None:
+def train_counter(
+    photos: int, epochs: int, bfloat16: bool, start: str | None, output: Path
+) -> None:
     """Render photographs, train on them, and write the model."""
     jobs = Parallel(n_jobs=-1, return_as="generator")(map(delayed(simulate), range(photos)))
     surfaces, keypoints = zip(*tqdm(jobs, "Rendering", photos), strict=True)
     counter = GNetCounter(
         width=32,
         sigma=3.5,
-        quorum=10,
         skin=True,
         crop_size=96,
         max_epochs=epochs,
         patience=None,
         validation_fraction=0.04,
         callbacks=[HalfPrecision()] if bfloat16 else None,
+        warm_start=True,
         random_state=0,
         verbose=True,
     )
-    counter.fit(surfaces, keypoints).set_params(verbose="auto")
+    if start:
+        counter.set_params(learning_rate=0.003).weights_ = load_model(start)[-1].weights_
+    counter.fit(surfaces, keypoints).set_params(verbose="auto", warm_start=False)
     save_model(Pipeline([("find", FruitFinder()), ("count", counter)]), output)
 
 
@@ -69,16 +73,23 @@ def train_counter(photos: int, epochs: int, bfloat16: bool, output: Path) -> Non
 @click.option("--steps", default=17000, show_default=True, help="Of the outliner.")
 @click.option("--photos", default=4000, show_default=True, help="For the counter: 1 MB each.")
 @click.option("--epochs", default=500, show_default=True, help="Of the counter.")
+@click.option("--start", type=click.Path(exists=True), help="Go on from this model's counter.")
 @click.option("--bfloat16", is_flag=True, help="Twice as fast on processors that have it.")
 @click.option("--folder", type=click.Path(path_type=Path), default=OUTLINER.parent)
 def main(
-    only: str | None, steps: int, photos: int, epochs: int, bfloat16: bool, folder: Path
+    only: str | None,
+    steps: int,
+    photos: int,
+    epochs: int,
+    start: str | None,
+    bfloat16: bool,
+    folder: Path,
 ) -> None:
     """Train the network that outlines fruit, and the one that counts their achenes."""
     if only != "counter":
         train_outliner(steps, bfloat16, folder / OUTLINER.name)
     if only != "outliner":
-        train_counter(photos, epochs, bfloat16, folder / PHOTO_COUNTER.name)
+        train_counter(photos, epochs, bfloat16, start, folder / PHOTO_COUNTER.name)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from skachene.surface import FEWEST_ACHENES
 _TRIALS = even_directions(400)
 _PATCH = 12  # The concentration of the window in which bare skin is weighed: about 17° wide.
 # Fitted by `python -m skachene.pretrained.calibration`, in the order of `axis_cues`.
-WEIGHTS = np.array([-68.5, -62.9, -3.0, -85.5, 135.7, 4.7, 17.8, -1.1, -8.2, -25.1])
+WEIGHTS = np.array([-44.1, -50.1, -3.0, -64.6, 108.0, 4.6, 14.2, 0.3, -6.0, -11.6])
 
 
 def find_frame(

@@ -65,8 +65,7 @@ def project_scan(
     concerns = {
         Reason("several_fruit"): bool(others),
         Reason("not_spheroid"): not spheroid or body.enclosed < max(0.3, 0.7 * coverage),
-        # On a whole fruit the counter judges this, since it knows the calyx's hole from others.
-        Reason("low_coverage", coverage): roi is not None and coverage < LEAST_COVERAGE,
+        Reason("low_coverage", coverage): coverage < LEAST_COVERAGE,
         Reason("coarse"): skin.spacing > COARSEST,
         **{Reason("lost_color", cause): "color" in channels for cause in scan.lost_color},
     }

@@ -30,7 +30,7 @@ _PRIOR_SPREAD = np.array([1e3, 0.06, 0.06, 0.2, 0.12])
 _HIDDEN_GAIN = 1.13
 # Half the 90% interval for each of: the hidden achenes, their chance spread, and those that may or
 # may not grow about the calyx. Fitted by `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.229, 1.92, 2.62])
+HALF_WIDTHS = np.array([0.225, 2.348, 2.305])
 _REGULARITY = 4  # Rows of achenes vary this many times less than points at random.
 
 
@@ -46,7 +46,11 @@ class Shell(NamedTuple):
 def divide_shell(body: Body, is_read: PointTest, points: np.ndarray | None) -> Shell:
     """The cells of a body, and those of ``points`` that are on skin that was read."""
     places, areas = _cells(body)
-    seen = None if points is None else (points[is_read(points)] - body.center) / body.size
+    seen = (
+        None
+        if points is None
+        else (points[is_read(points)].reshape(-1, 3) - body.center) / body.size
+    )
     return Shell((places - body.center) / body.size, areas, is_read(places), seen)
 
 

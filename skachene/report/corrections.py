@@ -50,7 +50,9 @@ class Corrections:
     without one came from another tool or was edited by hand.
     """
 
-    def __init__(self, folder: Path, paths: Paths, names: dict[Path, str], kind: str) -> None:
+    def __init__(
+        self, folder: Path, paths: Paths, names: dict[Path, str], kind: str = "scans"
+    ) -> None:
         self.folder = folder
         self.ndim = 3 if kind == "scans" else 2
         self._kind = kind

@@ -25,6 +25,7 @@ WORDING = {
     "out_of_focus": "almost nothing comes into focus",
     "disagreement": "overlapping views agree on only {:.0%} of the achenes",
     "faint": "many achenes are too faint to be sure of",
+    "crowded": "some achenes are too crowded to tell apart",
     "other": "{}",
 }
 

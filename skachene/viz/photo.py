@@ -50,7 +50,7 @@ def mark_photo(fruit: Sequence[Photo], detections: Sequence[Detection]) -> np.nd
         for point in [] if found.points is None else place(found.points).tolist():
             cv2.circle(image, point, ring, _MARK, width, cv2.LINE_AA, _SHIFT)
         labels.append(
-            (f"#{number}: {found.count:.0f}", edge >> _SHIFT, max(0.5, size / 190), color)
+            (f"#{number}: {found.count:.0f}", edge >> _SHIFT, max(0.5, size / 230), color)
         )
     for text, edge, scale, color in labels:
         weight = max(1, round(2 * scale))

@@ -61,7 +61,11 @@ def test_each_fruit_gets_a_row_its_points_and_a_marked_picture(photos):
     marked = np.asarray(Image.open("out/tray.png.fruit.jpg")).astype(int)
     rows, columns = np.round(points).astype(int).T
     change = np.abs(marked - photos[1].image).max(axis=-1)
-    assert np.median(change[rows + 4, columns]) > 40 > np.median(change[rows, columns])
+    assert (
+        np.median(change[rows + round(photos[1].fruit[2].radius / 40), columns])
+        > 40
+        > np.median(change[rows, columns])
+    )
 
 
 def test_a_run_continues_and_never_counts_its_own_pictures(counted):

@@ -4,7 +4,7 @@ import pytest
 from skachene.photographs import body
 from skachene.projection.harmonics import even_directions
 
-TURNS = np.linspace(0, 2 * np.pi, 900)
+TURNS = np.linspace(0, 2 * np.pi, 61)[1:]
 CIRCLE = np.column_stack([np.cos(TURNS), np.sin(TURNS)])
 
 
@@ -15,6 +15,7 @@ def test_an_ellipsoids_sizes_in_any_pose(angle, tilt):
     edge = CIRCLE * [np.hypot(300 * np.cos(tilt), 200 * np.sin(tilt)), 200] @ turn + 1000
     shape = body.Revolution.of(edge, np.append(turn[0] * np.cos(tilt), np.sin(tilt)))
     assert (shape.length, shape.width) == pytest.approx((600, 400), rel=0.01)
+    assert np.ptp(shape.middles[1:-1]) < 4
 
 
 def test_density_is_that_of_the_curved_skin():

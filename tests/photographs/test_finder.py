@@ -21,7 +21,7 @@ from skachene import (
     predict_keypoints,
     split_fruit,
 )
-from skachene.datasets import make_fruit_stacks, simulate_photo
+from skachene.datasets import make_fruit_stacks, make_strawberry_stacks, simulate_photo
 from skachene.io import FruitPath
 from skachene.metrics import evaluate, match_points, point_scores
 from skachene.photographs import outlines
@@ -126,6 +126,12 @@ def test_a_poor_photograph_gets_its_reason(model, photos, code):
     assert code in codes(found)
     if code in ("cut_off", "covered"):
         assert np.isnan([measure(found)[name] for name in ("total", "length", "width")]).all()
+
+
+def test_a_close_up_of_skin_is_counted():
+    stacks, keypoints = make_strawberry_stacks(2, n_frames=12, random_state=0)
+    for found, true in zip(detect(load_pretrained("stack"), stacks), keypoints, strict=True):
+        assert "cut_off" in codes(found) and f1(true, found.points) > 0.85
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (300, 200, 3)])

@@ -244,7 +244,7 @@ def test_a_photograph_is_corrected_in_its_own_pixels(page, album, photos):
     review.count(n_jobs=1)
     with serve(review) as address:
         visit(page, address)
-        expect(page.locator("tbody tr")).to_have_count(5)
+        expect(page.locator("#summary")).to_contain_text("5 fruit")
         page.get_by_text("tray.png#3").first.click()
         expect(page.locator("#name")).to_have_text("tray.png#3")
         before = int(wait_for_fruit(page))

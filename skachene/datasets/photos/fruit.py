@@ -46,9 +46,11 @@ def view_fruit(
     if not real and rng.maybe(0.7):
         shape = Shape(rng.uniform(0.85, 1.15), rng.uniform(0, 0.1), 0, 0, 1, 0, shape.waves / 3)
     count = int(rng.triangular(70, 330, 950) if wild else rng.triangular(150, 380, 700))
+    ripeness = rng.choice([0, rng.uniform(0.2, 0.8), 1], p=[0.2, 0.17, 0.63])
+    if wild and ripeness == 0 and rng.maybe(0.3):  # So young that sepals hide most of it.
+        count = int(rng.uniform(70, 200))
     unit = place(rng, shape, count, wild, rng.uniform(0.25, 0.45))
     unit = disorder(rng, shape, unit) if rng.maybe(0.3) else unit
-    ripeness = rng.choice([0, rng.uniform(0.2, 0.8), 1], p=[0.2, 0.17, 0.63])
     skin = Skin.grow(rng, shape, unit, ripeness < 0.4 and rng.maybe(0.8))
     turns = [rng.uniform(0, 7), np.pi / 2 + tilt, rng.uniform(0, 7)]
     pose = Rotation.from_euler("zxz", turns).as_matrix().T
@@ -86,7 +88,7 @@ def view_fruit(
     layers[inside] = (points + outward * height[:, None]) @ pose * scale
     image = np.zeros((*size, 4), np.float32)
     image[inside, 3] = 1
-    image[inside, :3] = _shade(rng, light, layers, inside, outward @ pose, color, relief)
+    image[inside, :3] = _shade(rng, light, layers, inside, points, outward @ pose, color, relief)
     layers[..., 0] = layers[..., 1] = inside
     if len(pieces) > 1:
         _add_calyx(rng, light, image, layers, vertices, mesh.faces[len(faces) :], scale)
@@ -137,6 +139,7 @@ def _shade(
     light: Light,
     positions: np.ndarray,
     inside: np.ndarray,
+    points: np.ndarray,
     smooth: np.ndarray,
     color: np.ndarray,
     relief: Relief,
@@ -153,6 +156,15 @@ def _shade(
     # A pit's floor mirrors its own walls, and not the sky.
     gloss *= 1 - rng.uniform(0.3, 1) * ramp((relief.in_pit - rng.uniform(0.25, 0.9)) * 7)
     gloss *= (1 - rng.uniform(0.3, 1) * relief.on_seed) * (1 - relief.on_style)
+    if rng.maybe(0.35):  # A lamp glitters on the seeds and the wet floors about them.
+        grain = np.exp(rng.field(points, rng.uniform(0.004, 0.012)) * rng.uniform(0.3, 1.2))
+        own = np.exp(rng.normal(size=relief.nearest.max() + 1) * 0.6)[relief.nearest]
+        lit = np.maximum(relief.on_seed, relief.in_pit**4 * rng.uniform(-0.3, 0.6))
+        patches = ramp(rng.field(points, 0.4) + rng.uniform(0, 1.5))
+        gloss += lit * grain * own * patches * rng.log_uniform(0.04, 0.4)
+    if rng.maybe(0.25):  # And on hairs and droplets.
+        sparks = rng.field(points, rng.uniform(0.004, 0.008)) + 0.6 * rng.field(points, 0.1)
+        gloss += (sparks - rng.uniform(2, 3.2)).clip(0) * rng.uniform(0.3, 2)
     sky = np.exp(rng.normal() * np.array([-0.1, 0, 0.15]))
     return color.clip(0, 1) ** GAMMA * falling[:, None] + gloss[:, None] * sky
 

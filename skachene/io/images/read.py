@@ -154,6 +154,13 @@ def _decode_with_pillow(image: Image.Image, path: str | os.PathLike[str]) -> np.
         import imagecodecs
 
         return imagecodecs.png_decode(Path(path).read_bytes())
+    if image.format in ("JPEG", "MPO") and image.mode == "RGB":
+        import imagecodecs
+
+        # This saves Pillow's two copies, but would fill in a file that stops before its end marker.
+        data = Path(path).read_bytes()
+        if data.endswith(b"\xff\xd9"):
+            return imagecodecs.jpeg8_decode(data, outcolorspace="RGB")
     if image.mode in ("L", "LA", "RGB", "RGBA", "I", "I;16", "F"):
         return np.asarray(image)
     return np.asarray(image.convert("L" if image.mode == "1" else "RGBA"))

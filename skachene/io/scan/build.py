@@ -113,8 +113,8 @@ def with_texture(
         return scan if has_colors(scan) else replace(scan, lost_color=(image,))
     if is_plain(image) or not len(scan.faces):
         return with_color(scan, image[0, 0] / 255)
-    if len(uv) != len(scan.vertices):
-        raise InputError("its texture coordinates are not as many as its vertices")
+    if np.shape(uv) != (len(scan.vertices), 2):
+        raise InputError("its texture coordinates do not match its vertices")
     uv = np.nan_to_num(np.asarray(uv, dtype=np.float32), posinf=0, neginf=0)
     return replace(scan, uv=uv, textures=(Texture(image, 0, len(scan.faces), wrap),))
 

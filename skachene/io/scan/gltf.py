@@ -101,8 +101,8 @@ def _read_primitive(document: Document, images: Images, mesh: int, number: int) 
     texture, factor = _find_color(material)
     colors = attribute("COLOR_0")
     if colors is not None:
-        if len(colors) != len(vertices):
-            raise InputError("it is damaged: its colours are not as many as its vertices")
+        if colors[:, :3].shape != vertices.shape:
+            raise InputError("it is damaged: its colours do not match its vertices")
         colors = colors[:, :3] / (np.iinfo(colors.dtype).max if colors.dtype.kind == "u" else 1)
         # The format asks for linear light, but trimesh writes its sRGB bytes as they are.
         is_bytes = document.item("accessors", attributes["COLOR_0"])["componentType"] == 5121

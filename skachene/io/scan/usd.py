@@ -36,6 +36,8 @@ def _read_package(path: Path) -> Scan:
             raise InputError(
                 f"unpacked, it is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB"
             )
+        if archive.testzip():  # Damage can crash the library.
+            raise InputError("it is damaged: its contents do not match their checksums")
         stage, time = Usd.Stage.Open(str(path)), Usd.TimeCode.EarliestTime()
         read = cache(lambda name: _read_image(archive, name))
         parts: list[Scan] = []

@@ -377,6 +377,9 @@ def test_usdz(tmp_path, textured):
         archive.write(tmp_path / "a.usdc", "a.usdc")
         archive.writestr("0/t.png", PNG)
     assert_ball(tmp_path / "a.usdz")
+    (tmp_path / "b.usdz").write_bytes((tmp_path / "a.usdz").read_bytes().replace(b"PXR", b"PXS"))
+    with pytest.raises(InputError, match="checksums"):
+        read_scan(tmp_path / "b.usdz")
 
 
 def test_third_party_balls(shared_data):
