@@ -65,9 +65,15 @@ class Counter(SampleEstimator):
         if delta and self.deltas_:
             low, high = self.deltas_
             if not low / _DELTA_TOLERANCE <= delta <= high * _DELTA_TOLERANCE:
+                own, fitted = (
+                    f"radius={np.degrees(1 / d):.0f}"
+                    if surface.geometry.is_one_side
+                    else f"delta={d:.3g}"
+                    for d in (delta, np.clip(delta, low, high))
+                )
                 raise InputError(
-                    f"{surface.name}: its map has delta={delta:.3g}, but the counter was fitted at "
-                    f"delta={np.clip(delta, low, high):.3g}. Use that, or fit the counter again."
+                    f"{surface.name}: its map has {own}, but the counter was fitted at {fitted}. "
+                    "Use that, or fit the counter again."
                 )
         return self._detect(surface)
 

@@ -64,7 +64,7 @@ def crop_fruit(photo: Photo, radius: float) -> PhotoMap:
         concerns += [Reason("several_fruit")] * (len(photo.outlines) > 1)
         is_whole = not {"cut_off", "covered"} & {concern.code for concern in concerns}
         facing = bare[body.lift(bare)[1]]
-        geometry = PhotoGeometry(window, extent, edge, body, facing, is_whole)
+        geometry = PhotoGeometry(window, extent, edge, body, facing, is_whole, outline.radius)
     channels = photo_channels(image, valid)
     return PhotoMap(
         channels=channels,

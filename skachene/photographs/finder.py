@@ -20,7 +20,7 @@ class FruitFinder(SampleTransformer):
     Parameters
     ----------
     radius : float, default=140
-        The fruit's radius on its map, in pixels. A counter works at the one that it was fitted at.
+        The fruit's radius on its map, in pixels. A counter refuses one that it was not fitted at.
 
     Examples
     --------

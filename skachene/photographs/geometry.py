@@ -29,6 +29,8 @@ class PhotoGeometry(Geometry):
         Points spread over the bare skin that faces the camera.
     is_whole : bool
         Whether the outline is all of the fruit's, and so gives its size.
+    radius : float
+        That of a circle with the outline's area, in the photograph's pixels.
     """
 
     window: Window
@@ -37,12 +39,18 @@ class PhotoGeometry(Geometry):
     body: Revolution | None
     bare: np.ndarray
     is_whole: bool
+    radius: float = np.nan
 
     is_one_side = True
 
     @property
     def pixel_size(self) -> float:
         return float(self.window.step.mean())
+
+    @property
+    def delta(self) -> float | None:
+        """Degrees between pixels at the fruit's middle."""
+        return float(np.degrees(self.pixel_size / self.radius)) if self.body else None
 
     def to_points(self, pixels: np.ndarray) -> np.ndarray:
         return self.window.to_picture(pixels)

@@ -1,5 +1,6 @@
 """Train the shipped networks for photographs and stacks, on renderings only."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from skachene.pretrained import OUTLINER, PHOTO_COUNTER
 from skachene.pretrained.outliner import train_outliner
 
 _FIRST_SEED = 4_000_000  # Tests and benchmarks use small seeds, so they meet none of these fruit.
+_RADII = 105, 175  # Pixels, about that of `FruitFinder`.
 _KINDS = {"wild": 0.83, "plain": 0.08, "bare": 0.09}
 
 
@@ -34,7 +36,7 @@ def simulate(index: int) -> tuple[SurfaceMap, np.ndarray]:
     """One training map, about as `FruitFinder` would cut it, in half precision to save memory."""
     rng = RandomGenerator(np.random.PCG64(_FIRST_SEED + index))
     kind = rng.choice(list(_KINDS), p=[*_KINDS.values()])
-    radius = FruitFinder().radius * rng.log_uniform(0.75, 1.25)
+    radius = rng.log_uniform(*_RADII)
     size = (int(2.1 * radius),) * 2
     photo = photograph(rng, size, radius, arrange(rng, size, radius, 1, True), kind)
     skin = photo.bare if photo.bare.any() else ~photo.bare
@@ -65,6 +67,7 @@ def train_counter(
     if start:
         counter.set_params(learning_rate=0.003).weights_ = load_model(start)[-1].weights_
     counter.fit(surfaces, keypoints).set_params(verbose="auto", warm_start=False)
+    counter.deltas_ = math.degrees(1 / _RADII[1]), math.degrees(1 / _RADII[0])
     save_model(Pipeline([("find", FruitFinder()), ("count", counter)]), output)
 
 

@@ -97,6 +97,13 @@ def test_a_tray_is_split_in_reading_order(model, photos, album):
         detect(model, [FruitPath("photos/tray.png", 5)])
 
 
+def test_another_radius_gives_the_right_count_or_a_refusal(photos):
+    model = load_pretrained("photo").set_params(find__radius=170)
+    assert model.predict([photos[0].image])[0] == pytest.approx(len(photos[0].points), rel=0.08)
+    with pytest.raises(InputError, match=r"sample 0: .*radius=50, .*fitted at radius=105"):
+        model.set_params(find__radius=50).predict([photos[0].image])
+
+
 def test_too_many_fruit_are_refused(photos, monkeypatch):
     monkeypatch.setattr(outlines, "MAX_FRUIT", 3)
     with pytest.raises(InputError, match="limit of 3 fruit"):
