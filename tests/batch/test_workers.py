@@ -36,14 +36,13 @@ def many_scans(count):
         os.link(find_scans("scans")[number % 4], f"many/{number:03}.ply")
 
 
-def test_a_crash_costs_one_row_and_workers_share_the_cores():
+def test_a_crash_costs_one_row():
     results = dict(run_locally(fragile_job(), ["a", "b", "crash", "c", "d", "e"], 2))
     assert str(results.pop(2)[0].record.status).startswith("error: it ended the process")
     assert sorted(results) == [0, 1, 3, 4, 5] and all(map(str.isdigit, results.values()))
-    assert int(results[5]) == max(1, joblib.cpu_count() // 2)
 
 
-def test_negative_jobs_count_back_from_the_cores(monkeypatch):
+def test_workers_share_the_cores_and_negative_jobs_count_back_from_them(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
     threads = {n: dict(run_locally(fragile_job(), list("abcd"), n))[0] for n in (-1, -3)}
     assert threads == {-1: "1", -3: "2"}

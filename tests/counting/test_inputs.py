@@ -56,3 +56,9 @@ def test_nan_is_an_error_and_never_a_count(make_spots, tiny, kind):
         counter.weights_ = replace(counter.weights_)
         with pytest.raises(InputError, match=r"sample 0: .*NaN"):
             counter.predict(images)
+
+
+def test_a_lone_float_is_data():
+    image = np.random.default_rng(0).normal(0, 0.02, (16, 16))
+    image[8, 8] = 10
+    assert as_surface(image, "spot").channels.max() == 10

@@ -26,7 +26,9 @@ def as_image(pixels: np.ndarray, name: str, *, any_channels: bool = False) -> np
         pixels = pixels[..., 0]
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise InputError(f"{name}: some pixels are NaN or infinite.")
-    return _without_hot_pixels(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("=")))
+    pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
+    # Floats with any channels are measurements, in which a lone value may be what is counted.
+    return pixels if any_channels and pixels.dtype.kind == "f" else _without_hot_pixels(pixels)
 
 
 def to_float(pixels: np.ndarray) -> np.ndarray:
