@@ -17,11 +17,13 @@ nav:
       - count-a-harvest.md
       - photographs.md
       - review.md
+      - report.md
       - retrain.md
       - compare-counters.md
       - depth-from-focus.md
       - cluster.md
   - Reference:
+      - traits.md
       - coordinates.md
       - file-formats.md
       - model-card.md

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from sklearn.pipeline import Pipeline
 
 from skachene.counting.detection import Detection
+from skachene.counting.labels import STRAYS
 from skachene.counting.prediction import detect_sample, transform_sample
 from skachene.errors import InputError
 from skachene.estimators.samples import sample_name
@@ -26,7 +27,6 @@ from skachene.projection.projector import SphericalProjector
 from skachene.projection.trays import split_scan
 from skachene.surface import SurfaceMap
 
-_STRAYS = 9  # Labels that may fall to a fruit from a neighbour that it touches.
 _VERTICES = 20_000  # Of each fruit, to tell whose a label is.
 
 
@@ -98,7 +98,7 @@ def split_labelled(model: Any, X: list[Any], y: list[Any]) -> list[tuple[int, An
             own = Keypoints(
                 np.asarray(labels)[owners == number - 1], getattr(labels, "region", None)
             )
-            if len(own) > _STRAYS:
+            if len(own) > STRAYS:
                 rows.append((index, FruitPath(Path(sample), number) if is_file else part, own))
             else:
                 warnings.warn(

@@ -146,10 +146,10 @@ def test_review_lists_each_fruit_and_its_corrections_train():
     assert [row["corrected"] for row in later.rows()["rows"]] == [None, None, len(points)]
     later.save(2, points[1:], later.labels(2).scan, later.labels(2).version)
     table = list(csv.DictReader(later.table().splitlines()))
-    assert [(row["fruit"], row["corrected"]) for row in table] == [
+    assert [(row["fruit"], row["reviewed"]) for row in table] == [
         ("1", "no"),
         ("2", "no"),
-        ("3", "yes"),
+        ("3", "corrected"),
     ]
     result = CliRunner().invoke(main, "train scans labels --max-time 0.01")
     assert result.exit_code == 0, result.output

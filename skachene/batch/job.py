@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 import skachene
+from skachene.batch.corrections import Corrections, label_checksum
 from skachene.errors import InputError, describe_error
 from skachene.io.files.checksums import file_version
 from skachene.io.find import sample_version
@@ -34,7 +35,8 @@ class Result:
 
     record: Record
     points: np.ndarray | None = None
-    confidence: np.ndarray | None = None
+    columns: dict[str, np.ndarray] | None = None  # Each achene's confidence and traits.
+    thumbnail: bytes | None = None
     picture: bytes | None = None  # Of all the fruit in its sample: a PNG, or a photograph's JPEG.
 
 
@@ -59,7 +61,7 @@ class Job:
         path = None if model is None else os.path.abspath(model)
         return cls(path, _name_model(path, kind), units, kind)
 
-    def run(self, path: str) -> list[Result]:
+    def run(self, path: str, labels: Corrections | None = None) -> list[Result]:
         """Count one scan. A fault of the scan gives an error row; a fault of the job raises."""
         from skachene.splitting import detect_each_fruit, find_photo
 
@@ -69,12 +71,7 @@ class Job:
             checksum = self.checksum(path)  # First, so that an edit made meanwhile is seen later.
             photo = find_photo(model, path, path)
             fruit = detect_each_fruit(model, photo or path, path)
-            picture = _draw(fruit, photo) if self.draws else None
-            records = self.describe(fruit, path, checksum)
-            pairs = zip(records, fruit, strict=True)
-            return [
-                Result(record, found.points, found.confidence, picture) for record, found in pairs
-            ]
+            return self.describe(fruit, photo, path, checksum, labels or {})
         except Exception as error:  # No scan, however odd, may cost the rest of the batch.
             return self.failure(path, describe_error(error, path))
 
@@ -82,10 +79,35 @@ class Job:
         """The model, which each process loads once."""
         return _load_model(self.model_path, self.model_name, self.kind)
 
-    def describe(self, fruit: list["skachene.Detection"], path: str, checksum: str) -> list[Record]:
-        """The rows of a scan that this job's model counted."""
-        records = skachene.traits.make_records(fruit, path, self.units)
-        return [replace(record, model=self.model_name, checksum=checksum) for record in records]
+    def describe(
+        self,
+        fruit: list["skachene.Detection"],
+        photo: Any,
+        path: str,
+        checksum: str,
+        labels: Corrections,
+    ) -> list[Result]:
+        """The results for a scan that this job's model counted, once ``labels`` correct them."""
+        from skachene.counting.correction import correct_fruit
+        from skachene.traits.records import make_record
+        from skachene.viz.thumbnail import draw_thumbnail
+
+        checked = correct_fruit(fruit, labels)
+        picture = _draw([found for found, _ in checked], photo) if self.draws else None
+        results = []
+        for number, (own, (found, reviewed)) in enumerate(zip(fruit, checked, strict=True), 1):
+            record, columns = make_record(found, path, number, self.units)
+            record = replace(
+                record,
+                agreement=own.agreement,
+                reviewed=reviewed,
+                model_count=own.count,
+                label_checksum=label_checksum(labels),
+                model=self.model_name,
+                checksum=checksum,
+            )
+            results.append(Result(record, found.points, columns, draw_thumbnail(found), picture))
+        return results
 
     def failure(self, path: str, cause: str) -> list[Result]:
         """The result for a scan that could not be counted."""

@@ -50,7 +50,7 @@ class MarkedFiles:
         return [result.record for result in fruit]
 
     def _write(self, fruit: list[Result]) -> None:
-        versions = [points_version(located(result), result.confidence) for result in fruit]
+        versions = [points_version(located(result), result.columns) for result in fruit]
         if fruit[0].picture is None:
             raise InputError("The model has no FruitFinder, so it cannot mark pictures.")
         comments = read_marked(self.picture) or []
@@ -68,4 +68,4 @@ class MarkedFiles:
         with atomic_path(self.picture) as temporary:
             temporary.write_bytes(sign_marked(fruit[0].picture, [*source, *versions]))
         for table, result in zip(tables, fruit, strict=True):
-            write_points(table, located(result), result.confidence)
+            write_points(table, located(result), result.columns)

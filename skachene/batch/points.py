@@ -23,6 +23,8 @@ from skachene.io.files.text import HEAD_SIZE
 from skachene.io.labels.write import is_replaceable, points_version, read_comments, write_points
 from skachene.results.record import Record
 
+_COLUMNS = "confidence", "size", "height", "position"
+
 
 @dataclass(frozen=True)
 class PointFiles:
@@ -81,14 +83,14 @@ class PointFiles:
     def write(self, result: Result) -> None:
         """Write both, or raise ``NotOursError`` and write neither."""
         points = located(result)
-        known = {points_version(points, result.confidence), self._earlier_version()}
+        known = {points_version(points, result.columns), self._earlier_version()}
         if not is_replaceable(self.csv, known.__contains__):
             raise NotOursError(f"{self.csv} was written or edited outside this command")
         # Without the CSV, a kill between the two writes cannot make it look edited.
         self.csv.unlink(missing_ok=True)
         comments = describe_source(self.scan, self.ply, result.record)
-        write_points(self.ply, points, result.confidence, comments=comments)
-        write_points(self.csv, points, result.confidence)
+        write_points(self.ply, points, result.columns, comments=comments)
+        write_points(self.csv, points, result.columns)
 
     def _earlier_version(self) -> str | None:
         """The version of the CSV that was written with the PLY, if there is a PLY."""
@@ -97,11 +99,10 @@ class PointFiles:
         check_source(self.scan, self.ply, self._comments())
         try:
             with reading(os.fspath(self.ply), "PLY"):
-                empty = dict.fromkeys([*"xyz", "confidence"], np.zeros(0))
+                empty = dict.fromkeys([*"xyz", *_COLUMNS], np.zeros(0))
                 rows = read_elements(self.ply).get("vertex", empty)
-                return points_version(
-                    np.column_stack([rows[a] for a in "xyz"]), rows.get("confidence")
-                )
+                columns = {name: rows[name] for name in _COLUMNS if name in rows}
+                return points_version(np.column_stack([rows[a] for a in "xyz"]), columns)
         except InputError as error:
             raise NotOursError(describe_error(error)) from error
 

@@ -20,7 +20,8 @@ class NotOursError(Exception):
 
 def stamp(record: Record) -> str:
     """The comment that says which count a file came from."""
-    return f"count {record.version} {record.model.split()[0]} {record.checksum}"
+    sources = record.version, record.model.split()[0], record.checksum, record.label_checksum
+    return f"count {' '.join(sources)}".rstrip()
 
 
 def describe_source(sample: Path, file: Path, record: Record) -> list[str]:

@@ -11,11 +11,14 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from skachene.batch.corrections import Corrections, label_checksum, load_corrections
 from skachene.batch.job import Job, Result
 from skachene.batch.marks import MarkedFiles
 from skachene.batch.points import PointFiles
 from skachene.batch.table import TableFile, open_table
+from skachene.batch.thumbnails import prune_thumbnails, store_thumbnail
 from skachene.batch.workers import run_locally, run_on_cluster
+from skachene.errors import InputError
 from skachene.io.files.atomic import is_device
 from skachene.io.files.folders import Paths, as_paths
 from skachene.io.find import find_skipped, name_scans
@@ -34,6 +37,7 @@ def count_scans(
     units: str | float | None = None,
     output: str | os.PathLike[str] | TextIO | None = None,
     points: str | os.PathLike[str] | None = None,
+    labels: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -57,6 +61,9 @@ def count_scans(
         A folder for each scan's achenes: those of ``a/b.stl`` go to ``a/b.stl.csv`` and
         ``a/b.stl.ply``. Several fruit go to ``a/b.stl#1.csv`` and so on, and ``a/b.stl.fruit.png``
         shows their numbers. A photograph or a stack gets ``a/b.jpg.fruit.jpg`` in place of PLY.
+    labels : path, optional
+        A folder of corrections, from ``skachene review`` or as :func:`skachene.io.load_labels`
+        reads them. They give a fruit's count and traits, and its row is marked ``reviewed``.
     n_jobs : int, optional
         How many processes count. By default all cores do, unless there are only a few scans.
         As in joblib, -1 is one a core, and -2 one fewer.
@@ -80,6 +87,9 @@ def count_scans(
     job = replace(Job.create(model, units, kind), draws=bool(points))
     files: type[Files] = PointFiles if kind == "scans" else MarkedFiles
     point_files = {s: files(Path(points), names[s], s) for s in scans} if points else {}
+    if points and labels and Path(points).resolve() == Path(labels).resolve():
+        raise InputError(f"{points}: the model's points would pass for labels; use two folders.")
+    corrections = load_corrections(names, labels, kind) if labels else None
     if points:
         Path(points).mkdir(parents=True, exist_ok=True)
 
@@ -90,15 +100,15 @@ def count_scans(
             output = stack.enter_context(open(output, "w", encoding="utf-8", errors="replace"))
         if isinstance(output, str | os.PathLike):
             table = stack.enter_context(open_table(Path(output)))
-            rows = _take_finished(table, scans, job, point_files)
+            rows = _take_finished(table, scans, job, point_files, corrections)
         stream = _in_order(scans, None if isinstance(output, str | os.PathLike) else output)
 
         todo = [scan for scan in scans if scan not in rows]
-        absolute = [os.path.abspath(scan) for scan in todo]
+        tasks = [(os.path.abspath(scan), (corrections or {}).get(scan, {})) for scan in todo]
         if scheduler and todo:
-            results = run_on_cluster(job, absolute, scheduler)
+            results = run_on_cluster(job, tasks, scheduler)
         else:
-            results = run_locally(job, absolute, n_jobs)
+            results = run_locally(job, tasks, n_jobs)
         stack.enter_context(closing(results))
         hidden = None if progress and len(todo) > 1 else True
         bar = tqdm(results, total=len(scans), initial=len(rows), unit="scan", disable=hidden)
@@ -111,6 +121,7 @@ def count_scans(
                 table.add(scan, rows[scan])
         if table is not None:
             table.save()
+    prune_thumbnails()
     _warn_of_skipped(find_skipped(paths, scans), kind)
     return [record.as_dict() for scan in scans for record in rows[scan]]
 
@@ -118,6 +129,8 @@ def count_scans(
 def _finish(fruit: list[Result], scan: Path, files: Files | None) -> list[Record]:
     """Write a scan's points before its rows, so that a row on disk means that all is done."""
     records = [result.record for result in fruit]
+    for result in fruit:
+        store_thumbnail(result.record, result.thumbnail)
     if files is not None and not records[0].failed:
         records = files.write_all(fruit)
     # Rounded, as a later run will read them.
@@ -125,9 +138,16 @@ def _finish(fruit: list[Result], scan: Path, files: Files | None) -> list[Record
 
 
 def _take_finished(
-    table: TableFile, scans: list[Path], job: Job, point_files: dict[Path, Files]
+    table: TableFile,
+    scans: list[Path],
+    job: Job,
+    point_files: dict[Path, Files],
+    corrections: dict[Path, Corrections] | None,
 ) -> dict[Path, list[Record]]:
-    """Return the rows of ``scans`` that still hold, and drop those that do not from ``table``."""
+    """Return the rows of ``scans`` that still hold, and drop those that do not from ``table``.
+
+    Without ``corrections``, a reviewed row is not given up for the model's count of the same scan.
+    """
     # A row whose file is gone may be of a scan that was moved or renamed.
     named = set(map(os.path.abspath, scans))
     gone: dict[Any, list[str]] = defaultdict(list)
@@ -151,9 +171,18 @@ def _take_finished(
             del table.records[gone[file_cell(scan)].pop()]
         if gone.get(checksum) and not (records and records[0].checksum == checksum):
             records = table.records.pop(gone[checksum].pop(0))
-        if not records or not job.gives(records, checksum):
+        if not records:
             continue
-        if scan not in point_files or point_files[scan].are_current(records):
+        holds = job.gives(records, checksum)
+        holds = holds and (scan not in point_files or point_files[scan].are_current(records))
+        if corrections is not None:
+            holds = holds and records[0].label_checksum == label_checksum(corrections.get(scan, {}))
+        elif not holds and records[0].label_checksum:
+            raise InputError(
+                f"{scan}: its row in {table.path} was reviewed, and must be counted again. "
+                "Give the folder of corrections (--labels), or they would be left out."
+            )
+        if holds:
             finished[scan] = table.records[key] = table.locate(scan, records)
     return finished
 

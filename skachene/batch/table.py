@@ -22,13 +22,13 @@ class TableFile:
     def __init__(self, path: Path) -> None:
         self.path, self._home = path, path.resolve().parent
         self.records: dict[str, list[Record]] = {}
-        records, self._typed, is_cut = self._read()
+        records, _, self._typed, is_cut = self._read()
         # A last row that breaks off was typed, unless a scan's row turns out to begin like it.
         self._cut = self._typed[-1] if is_cut else None
         for record in records:
             if self._cut and record.file == self._cut.get("file"):  # Its other fruit are missing.
                 record = replace(record, checksum="")
-            key = os.path.abspath(self._home / record.folder / record.file)
+            key = scan_path(self._home, record)
             others = [other for other in self.records.get(key, []) if other.fruit != record.fruit]
             self.records[key] = [*others, record]
         self._is_saved = False
@@ -66,7 +66,7 @@ class TableFile:
 
     def _read(self) -> Rows:
         if not self.path.exists():
-            return Rows([], [])
+            return Rows([], [], [])
         try:
             if not self.path.is_file():
                 raise InputError("it is not a file")
@@ -75,6 +75,11 @@ class TableFile:
             raise InputError(
                 f"{self.path}: {error}. It is left as it is; mend that, or name another file."
             ) from error
+
+
+def scan_path(home: Path, record: Record) -> str:
+    """The absolute path of a row's scan, in a table that lies in the folder ``home``."""
+    return os.path.abspath(home / record.folder / record.file)
 
 
 def _begins(cut: Cells, whole: Cells) -> bool:

@@ -15,9 +15,11 @@ from typing import Any
 
 import psutil
 
+from skachene.batch.corrections import Corrections
 from skachene.batch.job import Job, Result, defer_garbage_collection
 from skachene.errors import InputError
 
+Task = tuple[str, Corrections]  # A scan's absolute path, and its labels.
 Results = Generator[tuple[int, list[Result]], None, None]
 
 _SCANS_PER_WORKER = 8  # With fewer, a worker spends its time importing torch.
@@ -26,26 +28,26 @@ _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _CRASH = "it ended the process that counted it, perhaps for lack of memory"
 
 
-def run_locally(job: Job, paths: Sequence[str], n_jobs: int | None) -> Results:
+def run_locally(job: Job, tasks: Sequence[Task], n_jobs: int | None) -> Results:
     """Use ``n_jobs`` processes, or as many as the cores, the memory and the batch make useful."""
     if n_jobs is not None and n_jobs < 0:
         from joblib import cpu_count
 
         n_jobs = max(1, cpu_count() + 1 + n_jobs)
-    workers = min(n_jobs or _useful_workers(len(paths)), len(paths))
+    workers = min(n_jobs or _useful_workers(len(tasks)), len(tasks))
     if workers <= 1:
-        yield from ((index, job.run(path)) for index, path in enumerate(paths))
+        yield from ((index, job.run(*task)) for index, task in enumerate(tasks))
         return
-    waiting = deque(range(len(paths)))
+    waiting = deque(range(len(tasks)))
     while waiting:
-        unfinished = yield from _run_pool(job, paths, waiting, workers)
+        unfinished = yield from _run_pool(job, tasks, waiting, workers)
         # A dead worker takes the whole pool with it. The scan at fault is one that fails alone.
         while unfinished:
-            for index in (yield from _run_pool(job, paths, unfinished, 1)):
-                yield index, job.failure(paths[index], _CRASH)
+            for index in (yield from _run_pool(job, tasks, unfinished, 1)):
+                yield index, job.failure(tasks[index][0], _CRASH)
 
 
-def run_on_cluster(job: Job, paths: Sequence[str], address: str) -> Results:
+def run_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Results:
     """Use a Dask scheduler, which gives a dead worker's scans to the others."""
     try:
         import distributed
@@ -56,13 +58,15 @@ def run_on_cluster(job: Job, paths: Sequence[str], address: str) -> Results:
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers there ({error}).") from error
     with client:
-        futures = client.map(_run_remotely, paths, job=job, key="count", pure=False)
+        futures = client.map(
+            _run_remotely, *zip(*tasks, strict=True), job=job, key="count", pure=False
+        )
         indices = {future.key: index for index, future in enumerate(futures)}
         for future in distributed.as_completed(futures, loop=client.loop):
             try:
                 result = future.result()
             except distributed.KilledWorker:
-                result = job.failure(paths[indices[future.key]], _CRASH)
+                result = job.failure(tasks[indices[future.key]][0], _CRASH)
             except distributed.CancelledError as error:
                 raise InputError(f"{address}: the scheduler stopped the batch.") from error
             future.release()
@@ -79,7 +83,7 @@ def _useful_workers(n_scans: int) -> int:
 
 
 def _run_pool(
-    job: Job, paths: Sequence[str], waiting: deque[int], workers: int
+    job: Job, tasks: Sequence[Task], waiting: deque[int], workers: int
 ) -> Generator[tuple[int, list[Result]], None, deque[int]]:
     """Empty ``waiting``. If a worker dies, stop and return the scans that were under way."""
     from joblib import cpu_count
@@ -97,7 +101,7 @@ def _run_pool(
         while waiting or running:
             # One scan more than workers keeps them busy, and the list of unfinished short.
             while waiting and len(running) < workers + (workers > 1):
-                future = pool.submit(job.run, paths[waiting[0]])
+                future = pool.submit(job.run, *tasks[waiting[0]])
                 running[future] = waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 result = future.result()
@@ -125,8 +129,8 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_remotely(path: str, job: Job) -> list[Result]:
+def _run_remotely(path: str, labels: Corrections, job: Job) -> list[Result]:
     import torch
 
     torch.set_num_threads(1)  # Dask already runs a task on each core.
-    return job.run(path)
+    return job.run(path, labels)

@@ -9,7 +9,7 @@ import click
 from skachene import __version__
 from skachene.errors import InputError, describe_error
 
-COMMANDS = ("count", "demo", "depth", "evaluate", "project", "review", "train")
+COMMANDS = ("count", "demo", "depth", "evaluate", "project", "report", "review", "train")
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

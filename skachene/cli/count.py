@@ -27,6 +27,7 @@ from skachene.results.status import Status
     type=options.FOLDER,
     help="Write each fruit's achenes here: CSV, with PLY or a marked picture.",
 )
+@options.labels
 @options.units
 @options.kind
 @options.model
@@ -36,6 +37,7 @@ def count(
     paths: tuple[Path, ...],
     output: str,
     points: Path | None,
+    labels: Path | None,
     units: str | float | None,
     kind: str | None,
     model: Path | None,
@@ -64,6 +66,7 @@ def count(
         units=units,
         output=sys.stdout if output == "-" else output,
         points=points,
+        labels=labels,
         n_jobs=jobs,
         scheduler=scheduler,
         progress=True,

@@ -24,17 +24,8 @@ _HEADINGS = {
 @click.argument("truth", type=options.EXISTING)
 @options.kind
 @options.model
-@click.option(
-    "--group-by",
-    metavar="COLUMN",
-    help='Give the errors of each group: a column such as "cultivar", or "folder" for the folder '
-    "that each scan is in.",
-)
-@click.option(
-    "--groups",
-    type=options.EXISTING_FILE,
-    help="The table with that column and a file column, if TRUTH is not that table.",
-)
+@options.group_by
+@options.groups
 @click.option(
     "--folds",
     type=click.IntRange(min=2),

@@ -59,6 +59,23 @@ maps = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder from `skachene project`, for labels made on its images and kept elsewhere.",
 )
+labels = click.option(
+    "--labels",
+    type=EXISTING,
+    metavar="FOLDER",
+    help="Use the corrections from `skachene review` in this folder, where there are any.",
+)
+group_by = click.option(
+    "--group-by",
+    metavar="COLUMN",
+    help='Give the results of each group: a column such as "cultivar", or "folder" for the folder '
+    "that each sample is in.",
+)
+groups = click.option(
+    "--groups",
+    type=EXISTING_FILE,
+    help="The table with that column and a file column, if the other table lacks it.",
+)
 max_time = click.option(
     "--max-time",
     type=click.FloatRange(min=0, min_open=True),

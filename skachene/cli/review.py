@@ -23,6 +23,7 @@ from skachene.cli import options
     type=options.EXISTING_FILE,
     help="A table from `skachene count`, to save counting its scans again. It is only read.",
 )
+@options.units
 @options.kind
 @options.model
 @options.jobs
@@ -32,6 +33,7 @@ def review(
     scans: tuple[Path, ...],
     labels: Path,
     counts: Path | None,
+    units: str | float | None,
     kind: str | None,
     model: Path | None,
     jobs: int | None,
@@ -49,7 +51,7 @@ def review(
 
     from skachene.report import Review, serve
 
-    session = Review(scans, labels, kind=kind, model=model, counts=counts)
+    session = Review(scans, labels, kind=kind, model=model, units=units, counts=counts)
     if counts:
         known = f"{len(session.counts.given)} of {len(session.scans)} scans"
         click.echo(f"{counts} has this model's count of {known}.", err=True)

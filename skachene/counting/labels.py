@@ -10,6 +10,8 @@ from skachene.keypoints import Keypoints
 from skachene.numerics.matching import neighbor_distances
 from skachene.surface import SurfaceMap
 
+STRAYS = 9  # Labels that may fall to a fruit from a neighbour that it touches.
+
 Truth = Keypoints | float
 Labelled = list[tuple[SurfaceMap, Keypoints]]
 

@@ -42,6 +42,9 @@ class Strawberry:
     axis : ndarray of shape (3,)
         The unit vector towards the tip.
     length, width, thickness : float
+    sizes, heights : ndarray of shape (n,)
+        The length of the achene at each of ``points``, and its top above the skin between achenes,
+        before any blur or damage.
     """
 
     scan: Geometry
@@ -51,6 +54,8 @@ class Strawberry:
     length: float
     width: float
     thickness: float
+    sizes: np.ndarray
+    heights: np.ndarray
 
 
 def make_strawberries(
@@ -145,7 +150,7 @@ def simulate_strawberry(
         shows = shows & kept
     pose = rotation * scale
     scan = _as_it_comes(rng, mesh, mesh.vertices @ pose + offset, cloud, colored)
-    sizes = _measure(fruit.shape) * scale
+    sizes = *_measure(fruit.shape) * scale, fruit.sizes[shows] * scale, fruit.heights[shows] * scale
     return Strawberry(scan, fruit.achenes[shows] @ pose + offset, len(shows), -rotation[2], *sizes)
 
 

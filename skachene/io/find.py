@@ -106,7 +106,7 @@ def _search(folder: Path, kind: str) -> list[Path]:
     stacks: list[Path] = []
     frames: dict[Path, list[Path]] = defaultdict(list)
     for file in images:
-        (stacks if _has_pages(file) else frames[file.parent]).append(file)
+        (stacks if has_pages(file) else frames[file.parent]).append(file)
     above = {parent for file in images for parent in file.parent.parents}
     above |= {file.parent for file in stacks}
     # A folder of too few frames is listed for its error, unless they only lie beside stacks.
@@ -114,7 +114,8 @@ def _search(folder: Path, kind: str) -> list[Path]:
     return sorted(stacks)
 
 
-def _has_pages(path: Path) -> bool:
+def has_pages(path: Path) -> bool:
+    """Whether a file is a TIFF of several frames."""
     try:
         return path.suffix.lower() in TIFF_SUFFIXES and len(tiff_pages(path, 2)) > 1
     except InputError:  # Listing it gives it a row with the cause.

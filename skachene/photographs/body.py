@@ -71,12 +71,24 @@ class Revolution:
 
     def lift(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points of the picture as (across, towards the camera, along), and which face it."""
+        places, normals = self.surface_at(points)
+        return places, normals[:, 1] > _FACING
+
+    def surface_at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The places of `lift`, and the skin's unit normals there, in the same axes."""
         across, along = self.frame @ points.T
         middle, radius = (np.interp(along, self.levels, x) for x in (self.middles, self.radii))
         height = np.sqrt((radius**2 - (across - middle) ** 2).clip(0))
         ring = np.searchsorted(self.levels, along).clip(1, _RINGS) - 1
-        facing = height / (radius + 1e-9) * self._rings()[1][ring]
-        return np.column_stack([across, height, along]), facing > _FACING
+        sides, steepness = (x[ring] for x in self._rings())
+        outward = np.array([across - middle, height]) / (radius + 1e-9) * steepness
+        normals = np.column_stack([*outward, -np.diff(self.radii)[ring] / sides])
+        return np.column_stack([across, height, along]), normals
+
+    def position(self, along: np.ndarray) -> np.ndarray:
+        """Places along the axis, from 0 at the tip to 1 at the calyx. NaN in a view down it."""
+        shares = ((along - self.levels[0]) / np.ptp(self.levels)).clip(0, 1)
+        return shares * np.nan if self.is_end_on else shares
 
     def cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Places all over the body as `lift` gives them, their areas, and which face the camera."""

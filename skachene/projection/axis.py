@@ -23,10 +23,13 @@ def find_frame(
 
     ``cells`` cover the shell, about its centre and over its mean radius, as ``points`` are.
     """
-    cues, z = axis_cues(cells, areas, read, points), np.zeros(3)
-    for spread in (1, 0.15, 0.03):
-        trials = polar(z + spread * _TRIALS[:: 1 if spread == 1 else 4])[0]
+    cues = axis_cues(cells, areas, read, points)
+    # The score peaks sharply at a symmetric body's principal axes, which a grid would step over.
+    principal = np.linalg.eigh((cells.T * areas) @ cells)[1].T
+    trials = np.vstack([_TRIALS, principal, -principal])
+    for spread in (0.15, 0.03, 0):
         z = trials[(cues(trials) @ WEIGHTS).argmax()]
+        trials = np.vstack([z, polar(z + spread * _TRIALS[::4])[0]])
     return frame_about(z, cells)
 
 

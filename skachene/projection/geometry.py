@@ -23,12 +23,15 @@ class SphericalGeometry(Geometry):
         In the scan's units. Where nothing was seen, the body's shell stands in.
     axis : ndarray of shape (3,)
         The unit vector from the centre towards the tip, going by the shell alone.
+    spacing : float
+        The usual angle between the scan's vertices, in degrees. It is infinite if not known.
     """
 
     grid: Grid
     body: Body
     radius: np.ndarray
     axis: np.ndarray
+    spacing: float = np.inf
 
     ndim = 3
 
@@ -61,6 +64,9 @@ class SphericalGeometry(Geometry):
         pixels[(pixels[..., 0] + 0.5 < first) | (pixels[..., 0] + 0.5 >= last)] = np.nan
         pixels[..., 0] += self.grid.rows * np.arange(self.n_views)[:, None]
         return pixels
+
+    def to_pixels(self, points: np.ndarray) -> np.ndarray:
+        return self.grid.best_pixels(points - self.center)
 
     def share(self, pixels: np.ndarray) -> np.ndarray:
         return self.grid.share(pixels)

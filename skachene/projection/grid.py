@@ -85,11 +85,33 @@ class Grid:
             local[view == index] = local[view == index] @ frame
         return local
 
+    def pixels_per_radian(self, pixels: np.ndarray) -> np.ndarray:
+        """``(n, 3, 2)``: how the row and the column of each pixel change with its direction."""
+        directions, poles = self.directions(pixels), self.frames[self.view_of(pixels), 2]
+        east, ring = polar(np.cross(poles, directions))
+        return np.stack([np.cross(east, directions), east / ring[:, None]], axis=-1) / self.step
+
     def locate(self, points: np.ndarray) -> np.ndarray:
         """Each point's ``(row, column)`` in each view's own band, which it may lie beyond."""
-        x, y, z = (self.frames @ polar(points - self.center)[0].T).transpose(1, 0, 2)
-        rows = (np.arccos(z.clip(-1, 1)) - self.top) / self.step - 0.5
-        return np.stack([rows, (np.arctan2(y, x) + np.pi) / self.step - 0.5], axis=-1)
+        return self._to_band((self.frames @ (points - self.center).T).transpose(1, 0, 2))
+
+    def best_pixels(self, offsets: np.ndarray) -> np.ndarray:
+        """Where ``(n, 3)`` vectors from the centre meet the stacked map, or NaN if they miss it.
+
+        Each is in the view whose equator is nearest.
+        """
+        view = np.abs(offsets @ self.frames[:, 2].T).argmin(axis=1)
+        pixels = np.empty((len(offsets), 2))
+        for index, frame in enumerate(self.frames):
+            pixels[view == index] = self._to_band(frame @ offsets[view == index].T)
+        pixels[(pixels[:, 0] < -0.5) | (pixels[:, 0] >= self.rows - 0.5)] = np.nan
+        pixels[:, 0] += view * self.rows
+        return pixels
+
+    def _to_band(self, local: np.ndarray) -> np.ndarray:
+        x, y, z = local
+        angles = np.arctan2(np.sqrt(x * x + y * y), z) - self.top, np.arctan2(y, x) + np.pi
+        return np.stack(angles, axis=-1) / self.step - 0.5
 
     def share(self, pixels: np.ndarray) -> np.ndarray:
         """How much each pixel counts: most in the view whose equator is nearest."""

@@ -78,7 +78,7 @@ def project_scan(
         height=radius,
         valid=valid,
         wrap=True,
-        geometry=SphericalGeometry(grid, body, radius, -axis_frame[2]),
+        geometry=SphericalGeometry(grid, body, radius, -axis_frame[2], skin.spacing),
         color=color,
         name=scan.name,
         coverage=coverage,

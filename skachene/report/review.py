@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import itertools
 import math
 import os
 import threading
@@ -20,21 +19,23 @@ from skachene.batch.job import Job
 from skachene.errors import InputError
 from skachene.io.files.folders import Paths, as_paths
 from skachene.io.find import fruit_name, name_scans, sample_version
+from skachene.io.labels.receipts import STATE_FOLDER, Fruit
 from skachene.io.scan import FruitPath
 from skachene.kinds import choose_kind
 from skachene.photographs.finder import FruitFinder
-from skachene.report.corrections import STATE_FOLDER, Corrections, Fruit, Labels
+from skachene.report.corrections import Corrections, Labels
 from skachene.report.counts import Counts
+from skachene.report.drafts import Drafts
 from skachene.report.scene import describe_fruit
 from skachene.results.record import HEADER, Record, file_cell, format_rows
 from skachene.results.status import Status
 from skachene.splitting import detect_each_fruit, find_photo
-from skachene.traits import correct_record
 
 Row = dict[str, Any]  # What the page shows of a record.
 
 _NOT_COUNTED = Record(file="", status=Status("not counted yet"))
-_MEASURES = ("count", "status", "coverage", "agreement")
+_MEASURES = {"count": "model_count", "status": "status", "coverage": "coverage"}
+_MEASURES |= {"agreement": "agreement"}
 
 
 class Review:
@@ -52,6 +53,9 @@ class Review:
         As for :func:`skachene.batch.count_scans`.
     model : path, optional
         A file from :func:`skachene.save_model`. The default is the shipped model.
+    units : str or float, optional
+        For the downloaded table, as for :func:`skachene.traits.measure`. The default is the named
+        unit that ``counts`` was made with, if any.
     counts : path, optional
         A table from :func:`skachene.batch.count_scans`, which is only read. Its scans are not
         counted again, unless they have changed or the model is another.
@@ -72,6 +76,7 @@ class Review:
         *,
         kind: str | None = None,
         model: str | os.PathLike[str] | None = None,
+        units: str | float | None = None,
         counts: str | os.PathLike[str] | None = None,
     ) -> None:
         paths = as_paths(paths)
@@ -79,21 +84,22 @@ class Review:
         self._names = names = name_scans(paths, self.kind)
         self.scans: list[Fruit] = []  # A file's further fruit join the end as they are found.
         self.folder = Path(labels).resolve()
-        self._job = Job.create(model, None, self.kind)
-        self._model = _open_model(self._job)
+        job = Job.create(model, units, self.kind)
+        self._model = _open_model(job)
         self._ids = {os.path.abspath(scan): [id] for id, scan in enumerate(names)}
         given, own = Path(counts) if counts else None, self.folder / STATE_FOLDER / "counts.csv"
-        self.counts = Counts(self._ids, self._job, given, own)
-        self.corrections = Corrections(Path(labels), paths, names, self.kind)
+        self.counts = Counts(self._ids, job, given, own)
+        self.corrections = Corrections(Path(labels), names, self.kind)
+        self.drafts = Drafts(self.folder / STATE_FOLDER / "drafts")
         self._next_look = 0.0
         self._is_counting = True
         self._problems: list[str] = []
         self._lock = threading.RLock()
         # One scan at a time, so that quick paging cannot fill the memory. Python also waits for
         # this thread on exit, where a request's own would abort inside torch.
-        self._worker = ThreadPoolExecutor(1)
+        self._worker, self._tabulator = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._opened: set[str] = set()
-        self._records: dict[int, Record] = {}
+        self._records: dict[str, list[Record]] = {}
         self._rows: list[Row] = []
         self._changes: list[int] = []
         for scan in names:
@@ -123,7 +129,7 @@ class Review:
                 "rows": [dict(self._rows[id]) for id in dict.fromkeys(self._changes[since:])],
                 "next": len(self._changes),
                 "counting": self._is_counting,
-                "problems": self._problems,
+                "problems": list(filter(None, [*self._problems, self.corrections.problem])),
                 "kind": self.kind,
             }
 
@@ -135,62 +141,70 @@ class Review:
         """The labels that a scan has now."""
         with self._lock:
             labels = self.corrections.read(self.scans[id])
-            self._update(id, {"corrected": None if labels.points is None else len(labels.points)})
+            self._show_labels(id, labels.points, labels.is_confirmed)
             return labels
 
-    def save(self, id: int, points: np.ndarray, scan: str, version: str | None) -> str:
+    def save(
+        self,
+        id: int,
+        points: np.ndarray,
+        scan: str,
+        version: str | None,
+        is_confirmed: bool = False,
+    ) -> str:
         """Write a scan's label file, as :meth:`Corrections.write` does."""
         with self._lock:
-            version = self.corrections.write(self.scans[id], points, scan, version)
-            self._update(id, {"corrected": len(points)})
+            version = self.corrections.write(self.scans[id], points, scan, version, is_confirmed)
+            self._show_labels(id, points, is_confirmed)
             return version
 
+    def unsave(self, id: int, scan: str, version: str | None) -> None:
+        """Remove a scan's label file, as :meth:`Corrections.remove` does."""
+        with self._lock:
+            self.corrections.remove(self.scans[id], scan, version)
+            self._show_labels(id, None, False)
+
     def table(self) -> str:
-        """The CSV that ``skachene count`` writes, with corrected points in place of the model's."""
+        """The CSV that ``skachene count --labels`` writes. A scan not yet counted says so."""
         with self._lock:
             self._follow_counts(now=True)
-            ids = [id for ids in self._ids.values() for id in ids]
-            fruit = [(id, self.scans[id], self._records[id]) for id in ids]
-        records = []
-        for id, scan, record in fruit:
-            with contextlib.suppress(InputError, OSError):  # Opening the fruit tells why.
-                if self.corrections.exist(scan) and (points := self.labels(id).points) is not None:
-                    job = self.counts.find_job(os.fspath(scan), [record])
-                    # Without its job, the row is stale and its units unknown.
-                    record = record if job else _NOT_COUNTED
-                    record = correct_record(record, points, job.units if job else None)
-            records.append(
-                replace(record, file=file_cell(Path(scan)), fruit=getattr(scan, "fruit", 1))
-            )
-        return HEADER + format_rows(records)
+            known = dict(self._records)
+        rows = self._tabulator.submit(self.counts.with_labels, known, self._names, self.folder)
+        return HEADER + format_rows(
+            replace(record, file=file_cell(scan), folder="")
+            for scan in self._names
+            for record in rows.result().get(os.path.abspath(scan), [_NOT_COUNTED])
+        )
 
     def _open(self, id: int) -> dict[str, Any]:
         gc.collect(1)  # trimesh leaves the last scan's arrays in reference cycles.
         scan, path = self.scans[id], os.path.abspath(self.scans[id])
         content = sample_version(Path(path))
-        checksum = None if isinstance(scan, FruitPath) else self._job.checksum(path)
+        checksum = None if isinstance(scan, FruitPath) else self.counts.job.checksum(path)
         photo = find_photo(self._model, scan, str(scan))
         fruit = detect_each_fruit(self._model, photo or scan, str(scan))
         if checksum:
+            results = self.counts.job.describe(fruit, photo, path, checksum, {})
             with self._lock:
                 self._opened.add(path)
-                self._show(path, self._job.describe(fruit, path, checksum))
+                self._show(path, [result.record for result in results])
         return describe_fruit(fruit[0], photo) | {"scan": content}
 
     def _add(self, scan: Fruit) -> int:
         id = len(self.scans)
         name, key = fruit_name(self._names, scan), _key(self.folder, scan)
-        self._rows.append(
-            {"id": id, "key": key, "file": name, "corrected": None} | dict.fromkeys(_MEASURES)
-        )
-        self._records[id] = _NOT_COUNTED
+        blank = dict.fromkeys([*_MEASURES, "corrected"])
+        self._rows.append({"id": id, "key": key, "file": name, "isConfirmed": False} | blank)
         self._changes.append(id)
         self.scans.append(scan)
         return id
 
     def _read_corrected(self, ids: Iterable[int]) -> None:
         for id in ids:
-            if self.corrections.exist(self.scans[id]) or self._rows[id]["corrected"] is not None:
+            if (
+                self.corrections.may_exist(self.scans[id])
+                or self._rows[id]["corrected"] is not None
+            ):
                 with contextlib.suppress(InputError, OSError):  # Opening the fruit tells why.
                     self.labels(id)
 
@@ -213,10 +227,14 @@ class Review:
             self._update(ids[0], {"file": fruit_name(self._names, first)})
             ids += [self._add(FruitPath(scan, n + 1)) for n in range(len(ids), len(records))]
             self._read_corrected(ids)
-        for id, record in itertools.zip_longest(ids, records):
-            self._records[id] = record or _NOT_COUNTED
-            row = record.as_dict() if record else {}
-            self._update(id, {name: row.get(name) for name in _MEASURES})
+        self._records[path] = records
+        for place, id in enumerate(ids):
+            row = records[place].as_dict() if place < len(records) else {}
+            self._update(id, {name: row.get(column) for name, column in _MEASURES.items()})
+
+    def _show_labels(self, id: int, points: np.ndarray | None, is_confirmed: bool) -> None:
+        count = None if points is None else len(points)
+        self._update(id, {"corrected": count, "isConfirmed": is_confirmed})
 
     def _update(self, id: int, values: Row) -> None:
         row = self._rows[id] | {name: _for_json(value) for name, value in values.items()}
@@ -244,7 +262,7 @@ def _key(folder: Path, scan: Fruit) -> str:
 
 
 def _for_json(value: Any) -> Any:
-    if value is None or isinstance(value, str):
+    if value is None or isinstance(value, str | bool):
         return value
     if not math.isfinite(value):
         return None

@@ -3,6 +3,7 @@
 import contextlib
 import mimetypes
 import os
+import re
 import secrets
 import socket
 import threading
@@ -40,8 +41,8 @@ def serve(review: Review, *, port: int | None = None) -> Iterator[str]:
     ----------
     review : Review
     port : int, optional
-        By default it follows from the labels folder, because a browser keeps unsaved edits by
-        port. If that one is taken, the next free one is used.
+        By default it follows from the labels folder, because a browser keeps by port the edits
+        that it made while no review ran. If that one is taken, the next free one is used.
     """
     secret = secrets.token_urlsafe(16)
     app = create_app(review, secret)
@@ -67,9 +68,14 @@ def create_app(review: Review, secret: str) -> flask.Flask:
     api = flask.Blueprint("api", __name__, url_prefix=f"/{secret}/api")
 
     @api.before_request
-    def check_id() -> None:
-        if (flask.request.view_args or {}).get("id", 0) >= len(review.scans):
+    def check_request() -> None:
+        request, arguments = flask.request, flask.request.view_args or {}
+        if request.method not in ("GET", "HEAD") and f"{request.origin}/" != request.host_url:
+            flask.abort(403, "Only the review page may save.")
+        if arguments.get("id", 0) >= len(review.scans):
             flask.abort(404, "There is no such fruit.")
+        if not re.fullmatch(r"[0-9a-f-]{1,64}", arguments.get("name", "0")):
+            flask.abort(404, "There is no such draft.")
 
     @app.get(f"/{secret}/")
     def page() -> flask.Response:
@@ -95,10 +101,26 @@ def create_app(review: Review, secret: str) -> flask.Flask:
 
     @api.put("/labels/<int:id>")
     def save(id: int) -> dict[str, Any]:
-        if f"{flask.request.origin}/" != flask.request.host_url:
-            flask.abort(403, "Only the review page may save.")
-        edits = _parse_labels(flask.request.get_json(), review.corrections.ndim)
-        return {"version": review.save(id, *edits)}
+        body = flask.request.get_json()
+        edits = _parse_points(body, review.corrections.ndim), *_parse_start(body)
+        return {"version": review.save(id, *edits, body.get("isConfirmed") is True)}
+
+    @api.delete("/labels/<int:id>")
+    def unsave(id: int) -> dict[str, Any]:
+        review.unsave(id, *_parse_start(flask.request.get_json()))
+        return {}
+
+    @api.get("/drafts")
+    def drafts() -> dict[str, Any]:
+        return {"drafts": review.drafts.left()}
+
+    @api.route("/drafts/<name>", methods=["PUT", "DELETE"])
+    def draft(name: str) -> dict[str, Any]:
+        if flask.request.method == "PUT":
+            review.drafts.write(name, flask.request.get_json())
+        else:
+            review.drafts.remove(name)
+        return {}
 
     @app.errorhandler(404)
     def lost(error: Exception) -> tuple[str, int]:
@@ -129,19 +151,26 @@ def _describe_labels(labels: Labels) -> dict[str, Any]:
         "scan": labels.scan,
         "version": labels.version,
         "saved": saved,
+        "isConfirmed": labels.is_confirmed,
         "notice": labels.obstacle,
     }
 
 
-def _parse_labels(body: Any, ndim: int) -> tuple[np.ndarray, str, str | None]:
+def _parse_points(body: Any, ndim: int) -> np.ndarray:
     try:
         points = np.array(body["points"], dtype=float).reshape(len(body["points"]), ndim)
-        scan, version = body["scan"], body["version"]
     except (KeyError, TypeError, ValueError, OverflowError):
-        flask.abort(400, f"Expected points of {ndim} coordinates, a scan and a version.")
+        flask.abort(400, f"Expected points of {ndim} coordinates.")
     if not np.isfinite(points).all() or len(points) > MAX_POINTS:
         flask.abort(400, f"Expected at most {MAX_POINTS} points, with finite coordinates.")
-    return points, scan, version
+    return points
+
+
+def _parse_start(body: Any) -> tuple[str, str | None]:
+    """The versions of the scan and of the label file that the page last saw."""
+    if not isinstance(body, dict) or not {"scan", "version"} <= body.keys():
+        flask.abort(400, "Expected a scan and a version.")
+    return body["scan"], body["version"]
 
 
 def _explain(error: Exception) -> tuple[dict[str, Any], int]:

@@ -35,10 +35,28 @@ class Record:
     thickness: float = math.nan
     area: float = math.nan
     volume: float = math.nan
+    length_to_width: float = math.nan
+    widest_at: float = math.nan
+    density_tip: float = math.nan
+    density_middle: float = math.nan
+    density_shoulder: float = math.nan
+    size_median: float = math.nan
+    size_iqr: float = math.nan
+    height_median: float = math.nan
+    height_iqr: float = math.nan
+    position_median: float = math.nan
+    position_iqr: float = math.nan
+    skin_l: float = math.nan
+    skin_a: float = math.nan
+    skin_b: float = math.nan
+    achene_l: float = math.nan
+    achene_a: float = math.nan
+    achene_b: float = math.nan
     units: str = ""
-    corrected: str = "no"
+    reviewed: str = "no"
     model_count: float = math.nan
     folder: str = ""
+    label_checksum: str = ""
     model: str = ""
     version: str = ""
     checksum: str = ""
@@ -48,19 +66,25 @@ class Record:
         """Whether the sample could not be counted."""
         return self.status.level == "error"
 
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether somebody confirmed or corrected its points."""
+        return self.reviewed in ("confirmed", "corrected")
+
     def as_dict(self) -> dict[str, Any]:
         """The row for users, with the status as text."""
         return vars(self) | {"status": str(self.status)}
 
     def as_cells(self) -> dict[str, str]:
         """The row as text, with numbers rounded. What is missing is empty."""
-        return {name: _format_cell(value) for name, value in self.as_dict().items()}
+        return {name: format_cell(value) for name, value in self.as_dict().items()}
 
     @classmethod
     def from_cells(cls, cells: Mapping[str, str]) -> "Record":
         """Read `as_cells`, or a row of an earlier release, which lacks some columns."""
         cells = {"model_count": cells["count"], **cells}
-        parsers: dict[Any, Any] = {float: _parse_number, int: int, str: str, Status: Status.parse}
+        parsers: dict[Any, Any] = {float: _parse_number, str: str, Status: Status.parse}
+        parsers[int] = lambda cell: int(float(cell))
         return cls(
             **{f.name: parsers[f.type](cells[f.name]) for f in fields(cls) if f.name in cells}
         )
@@ -91,11 +115,13 @@ def _quote(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
-def _format_cell(value: str | float) -> str:
+def format_cell(value: str | float) -> str:
+    """A number to five significant figures, or whole. What is missing is empty."""
     if isinstance(value, str):
         return value
     if not math.isfinite(value):
         return ""
+    value = value if value == int(value) else float(f"{value:.5g}")
     return str(int(value)) if value == int(value) else f"{value:.5g}"
 
 

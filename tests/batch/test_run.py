@@ -25,9 +25,9 @@ def count(monkeypatch):
     """Run a batch, and return the scans that it had to count."""
     seen, run = [], Job.run
 
-    def spy(job, path):
+    def spy(job, path, labels):
         seen.append(os.path.relpath(path))
-        return run(job, path)
+        return run(job, path, labels)
 
     def count(paths="scans", **options):
         seen.clear()

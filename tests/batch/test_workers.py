@@ -22,7 +22,7 @@ def fragile_job():
     """Ends its process on the scan called "crash". Defined here, it is sent to workers whole."""
 
     class Fragile(Job):
-        def run(self, path):
+        def run(self, path, labels):
             if path == "crash":
                 os._exit(1)
             return os.environ["OMP_NUM_THREADS"]
@@ -37,14 +37,15 @@ def many_scans(count):
 
 
 def test_a_crash_costs_one_row():
-    results = dict(run_locally(fragile_job(), ["a", "b", "crash", "c", "d", "e"], 2))
+    tasks = [(name, {}) for name in ["a", "b", "crash", "c", "d", "e"]]
+    results = dict(run_locally(fragile_job(), tasks, 2))
     assert str(results.pop(2)[0].record.status).startswith("error: it ended the process")
     assert sorted(results) == [0, 1, 3, 4, 5] and all(map(str.isdigit, results.values()))
 
 
 def test_workers_share_the_cores_and_negative_jobs_count_back_from_them(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
-    threads = {n: dict(run_locally(fragile_job(), list("abcd"), n))[0] for n in (-1, -3)}
+    threads = {n: dict(run_locally(fragile_job(), [("a", {})] * 4, n))[0] for n in (-1, -3)}
     assert threads == {-1: "1", -3: "2"}
 
 
@@ -112,10 +113,10 @@ def test_a_search_runs_on_the_cluster(harvest, cluster):
 def test_a_worker_with_another_model_stops_the_batch(harvest, cluster):
     job = Job(os.path.abspath(MODEL), "sha256-0 other", None)
     with pytest.raises(InputError, match="another file"):
-        list(run_on_cluster(job, ["a.ply"], cluster.scheduler_address))
+        list(run_on_cluster(job, [("a.ply", {})], cluster.scheduler_address))
 
 
 def test_a_malformed_address_is_named():
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match=r"nonsense://127\.0\.0\.1:1: no Dask scheduler"):
-        list(run_on_cluster(fragile_job(), ["a"], "nonsense://127.0.0.1:1"))
+        list(run_on_cluster(fragile_job(), [("a", {})], "nonsense://127.0.0.1:1"))

@@ -32,7 +32,7 @@ def run(*arguments):
 def counted(monkeypatch):
     """The names of the samples that are counted."""
     names, count = [], Job.run
-    monkeypatch.setattr(Job, "run", lambda job, p: names.append(Path(p).name) or count(job, p))
+    monkeypatch.setattr(Job, "run", lambda j, *t: names.append(Path(t[0]).name) or count(j, *t))
     return names
 
 

@@ -12,7 +12,7 @@ POINTS = np.random.default_rng(0).normal(1e6, 10, (5, 3))
 
 
 def reopen(labels, scans):
-    return Corrections(labels, scans, name_scans(scans))
+    return Corrections(labels, name_scans(scans))
 
 
 def save(corrections, scan, points):
@@ -74,13 +74,30 @@ def test_a_file_edited_by_hand_is_no_longer_ours(scans, labels, addition):
     assert file.read_text() == edited
 
 
-def test_the_labels_of_a_namesake_are_neither_shown_nor_replaced(scans, labels):
-    save(reopen(labels, scans / "a"), scans / "a/fruit.ply", POINTS)
-    other = reopen(labels, scans / "b")
-    assert other.read(scans / "b/fruit.ply").points is None
-    with pytest.raises(InputError, match="another scan of this name"):
-        save(other, scans / "b/fruit.ply", POINTS[:2])
-    assert len(reopen(labels, scans / "a").read(scans / "a/fruit.ply").points) == 5
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_namesakes_from_separate_reviews_each_keep_their_labels(scans, labels, order):
+    own = {"a": POINTS, "b": POINTS[:2]}
+    for name in order:
+        corrections = reopen(labels, scans / name)
+        assert corrections.read(scans / name / "fruit.ply").points is None
+        save(corrections, scans / name / "fruit.ply", own[name])
+    for name in order:
+        for root in scans, scans / name:
+            found = reopen(labels, root).read(scans / name / "fruit.ply")
+            assert np.array_equal(found.points, own[name]) and not found.obstacle
+    assert [len(points) for points in load_labels(scans, labels)[1]] == [5, 2]
+    with pytest.warns(UserWarning, match="made on another scan"):
+        assert [len(points) for points in load_labels(scans / "b", labels)[1]] == [2]
+
+
+def test_a_save_can_be_taken_back_but_not_a_newer_one(scans, labels):
+    scan, corrections = scans / "a/fruit.ply", reopen(labels, scans)
+    old, content = save(corrections, scan, POINTS), corrections.read(scan).scan
+    new = save(corrections, scan, POINTS[:2])
+    with pytest.raises(NewerLabelsError):
+        corrections.remove(scan, content, old)
+    corrections.remove(scan, content, new)
+    assert reopen(labels, scans).read(scan).points is None
 
 
 def test_labels_of_other_scans_are_no_obstacle(scans, labels):

@@ -17,7 +17,9 @@ from skachene.report import Review
 def counted(monkeypatch):
     """The folders of the scans that the batch counts."""
     folders, run = [], Job.run
-    monkeypatch.setattr(Job, "run", lambda j, p: folders.append(Path(p).parent.name) or run(j, p))
+    monkeypatch.setattr(
+        Job, "run", lambda j, *t: folders.append(Path(t[0]).parent.name) or run(j, *t)
+    )
     return folders
 
 
@@ -71,6 +73,7 @@ def test_a_broken_scan_costs_one_row(start, scans):
 
 def test_fruit_still_open_when_counting_fails(start, labels):
     review = start()
+    (labels / ".review").mkdir()
     (labels / ".review/counts.csv").write_text("something else\n")
     review.count()
     assert "Counting stopped" in review.rows()["problems"][0]
@@ -81,15 +84,15 @@ def test_the_download_prefers_corrections_and_keeps_names_as_text(start, scans, 
     monkeypatch.chdir(scans)
     os.rename("a/fruit.ply", "=1+1;=2.ply")
     first = start(".")
-    first.save(0, np.ones((3, 3)), first.labels(0).scan, None)
+    first.save(0, np.array(first.fruit(0)["predicted"][:3]), first.labels(0).scan, None)
     review = start(".")
     review.count()
     text = review.table()
     corrected, plain = csv.DictReader(io.StringIO(text))
     assert '"./=1+1;=2.ply"' in text
-    assert (corrected["count"], corrected["corrected"]) == ("3", "yes")
+    assert (corrected["count"], corrected["reviewed"]) == ("3", "corrected")
     assert int(corrected["model_count"]) > 3
-    assert (plain["count"], plain["corrected"]) == (plain["model_count"], "no")
+    assert (plain["count"], plain["reviewed"]) == (plain["model_count"], "no")
 
 
 def test_a_model_of_one_band_is_refused(scans, labels, model, tmp_path):
@@ -100,16 +103,14 @@ def test_a_model_of_one_band_is_refused(scans, labels, model, tmp_path):
     assert not labels.exists()
 
 
-def test_the_download_is_the_count_table_with_traits_of_the_corrected_points(start, scans, model):
+def test_the_download_is_the_table_of_count_with_labels(start, scans, labels, model):
     table = scans.parent / "counts.csv"
     count_scans(scans, model=model, units="cm", output=table)
     review = start(counts=table)
     review.count()
-    assert review.table() == table.read_text()
-    review.save(0, np.eye(3), review.labels(0).scan, None)
-    old, new = (
-        next(csv.DictReader(text.splitlines())) for text in (table.read_text(), review.table())
-    )
-    assert float(new["spacing_mean"]) == pytest.approx(10 * 2**0.5, rel=1e-4)
-    assert float(new["density"]) == pytest.approx(3 / float(old["area"]), rel=1e-3)
-    assert (new["count"], new["model_count"], new["length"]) == ("3", old["count"], old["length"])
+    assert review.table() == (before := table.read_text())
+    review.save(0, np.array(review.fruit(0)["predicted"][5:]), review.labels(0).scan, None)
+    count_scans(scans, model=model, units="cm", output=table, labels=labels)
+    assert review.table() == table.read_text() != before
+    review.unsave(0, review.labels(0).scan, review.labels(0).version)
+    assert review.table() == before

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from skachene.results.record import HEADER, Record, format_rows
+from skachene.results.record import HEADER, Record, format_cell, format_rows
 from skachene.results.status import WORDING, Reason, Status
 
 
@@ -25,3 +25,8 @@ def test_any_record_comes_back_from_its_line():
         record = Record(file=text, fruit=int(rng.integers(1, 50)), count=count, status=status)
         (cells,) = csv.DictReader((HEADER + format_rows([record])).splitlines(keepends=True))
         np.testing.assert_equal(Record.from_cells(cells).as_dict(), record.as_dict())
+
+
+def test_a_number_is_written_the_same_once_it_has_been_read():
+    for value in 10 ** np.random.default_rng(0).uniform(-8, 9, 200):
+        assert format_cell(float(cell := format_cell(value))) == cell

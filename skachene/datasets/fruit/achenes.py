@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial import ConvexHull, KDTree
 
 from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize
@@ -157,6 +157,19 @@ def imprint(achenes: Achenes, points: np.ndarray, blur: float) -> tuple[np.ndarr
     sizes = a.pit_width, a.pit_depth, a.pit_shift, a.seed_width, a.seed_length, a.seed_height
     out = _imprint(points, nearest, a.points, a.along, *sizes, a.pit_stretch, a.pit_wall, blur)
     return *out, nearest[:, 0]
+
+
+def true_heights(achenes: Achenes, shape: Shape) -> np.ndarray:
+    """Each achene's top above the mean of the places where it meets two of its neighbours."""
+    corners = ConvexHull(achenes.unit, qhull_options="QJ").simplices
+    first, second, third = achenes.points[corners].swapaxes(0, 1)
+    sides = np.square([second - third, third - first, first - second]).sum(axis=-1).T
+    weights = (sides * (sides.sum(axis=1, keepdims=True) - 2 * sides)).clip(0)  # Circumcentres.
+    nodes = shape(normalize(np.einsum("nk,nkd->nd", weights, achenes.unit[corners])))
+    pits, seeds, *_ = imprint(achenes, np.concatenate([achenes.points, nodes]), 0.0)
+    tops, skin = np.split(seeds - pits, [len(achenes.points)])
+    sums, counts = (np.bincount(corners.ravel(), w, len(tops)) for w in (skin.repeat(3), None))
+    return tops - sums / np.maximum(counts, 1)
 
 
 @kernel

@@ -7,7 +7,15 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skachene.datasets.fruit import paint, parts
-from skachene.datasets.fruit.achenes import BARE_POLE, disorder, grow, imprint, place, stunt
+from skachene.datasets.fruit.achenes import (
+    BARE_POLE,
+    disorder,
+    grow,
+    imprint,
+    place,
+    stunt,
+    true_heights,
+)
 from skachene.datasets.fruit.blemishes import damage, scanner_noise, spots
 from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize, tessellate
@@ -21,6 +29,8 @@ class Fruit:
     shape: Shape
     achenes: np.ndarray
     shows: np.ndarray  # Which achenes no calyx, holder or hole hides.
+    sizes: np.ndarray  # Each achene's length.
+    heights: np.ndarray  # Its top above the skin between achenes, before any blur or damage.
 
 
 def build(
@@ -47,7 +57,7 @@ def build(
     blur = rng.uniform(0.008, 0.028) if photogrammetry else rng.uniform(0.002, 0.008)
     pits, seeds, in_pit, on_seed, nearest = imprint(achenes, points, blur)
     separate = kind == "wild" and not (photogrammetry or cloud) and rng.maybe(0.45)
-    relief = (0 if separate else seeds) - pits
+    relief, gain = (0 if separate else seeds) - pits, 1.0
     height, bruised = damage(rng, points)
     color = paint.flesh(rng, points)
     seed_colors = paint.seed_colors(rng, achenes.points)
@@ -57,7 +67,8 @@ def build(
     else:
         # Blur may have left next to nothing, and relief that faint is taken for any skin's grain.
         least = rng.log_uniform(0.0018, 0.006) if wild and not separate else 0
-        relief *= max(1, least / (relief.std() + 1e-9)) * (1 - 0.6 * bruised)
+        gain = max(1, least / (relief.std() + 1e-9))
+        relief *= gain * (1 - 0.6 * bruised)
         on_seed *= (not separate) * vigor[nearest]
         in_pit *= vigor[nearest]
         color = paint.mark_achenes(rng, color, points, in_pit, on_seed, seed_colors[nearest])
@@ -100,7 +111,8 @@ def build(
         pieces += parts.holder(rng, shape)
     # No achene is left where the calyx was cut off, but those under its leaves are only hidden.
     grown = (kind != "bare") & (shows | (achenes.unit[:, 2] < np.cos(1.4 * bare)))
-    return Fruit(parts.join(pieces), shape, truth[grown], shows[grown])
+    traits = 2 * achenes.seed_length, gain * true_heights(achenes, shape)
+    return Fruit(parts.join(pieces), shape, *(x[grown] for x in (truth, shows, *traits)))
 
 
 def _peel(rng: RandomGenerator, points: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ class PicturedFruit:
         The unit vector towards the tip: down, right, and to the camera.
     length, width : float
         Along the axis, and across both it and the line of sight.
+    sizes : ndarray of shape (n,)
+        The length of the achene at each of ``points``, without foreshortening.
     """
 
     points: np.ndarray
@@ -34,6 +36,7 @@ class PicturedFruit:
     axis: np.ndarray
     length: float
     width: float
+    sizes: np.ndarray
 
 
 class Canvas:
@@ -56,7 +59,8 @@ class Canvas:
         fruit = []
         for number, one in enumerate(self._fruit, 1):
             at = np.round(one.points + 1).astype(int).clip(0, np.array(shown.shape) - 1)
-            fruit.append(replace(one, points=one.points[shown[tuple(at.T)] == number]))
+            shows = shown[tuple(at.T)] == number
+            fruit.append(replace(one, points=one.points[shows], sizes=one.sizes[shows]))
         return fruit
 
     def paste(
@@ -97,7 +101,7 @@ class Canvas:
         turn = _rotation(angle)
         points = (view.points - (np.array(view.image.shape[:2]) - 1) / 2) @ turn.T * zoom + center
         axis = np.append(turn @ view.axis[:2], view.axis[2])
-        sizes = view.length * zoom, view.width * zoom
+        sizes = view.length * zoom, view.width * zoom, view.sizes * zoom
         self._fruit.append(PicturedFruit(points, view.total, center, radius, axis, *sizes))
         inside = layers[..., 0] > 0.5
         self.bodies[window][inside] = len(self._fruit)

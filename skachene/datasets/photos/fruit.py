@@ -32,6 +32,7 @@ class View:
     length: float
     width: float
     total: int
+    sizes: np.ndarray  # The length of the achene at each of the points.
 
 
 def view_fruit(
@@ -102,7 +103,8 @@ def view_fruit(
     width = np.ptp(body @ pose @ across) / np.linalg.norm(across)
     radius = np.sqrt(inside.sum() / np.pi)
     sizes = radius, np.ptp(body[:, 2]) * scale, width * scale
-    return View(image, layers, seen[shows & real], -pose[2], *sizes, len(unit) * real)
+    lengths = 2 * scale * skin.seeds[shows & real, 0]
+    return View(image, layers, seen[shows & real], -pose[2], *sizes, len(unit) * real, lengths)
 
 
 def _other_skin(

@@ -5,7 +5,7 @@ import posixpath
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,11 @@ from skachene.io.files.delimited import Table, is_number, parse_table
 from skachene.io.files.folders import Paths, as_paths, walk
 from skachene.io.files.reading import reading
 from skachene.io.files.text import read_text
-from skachene.io.find import guess_kind, name_scans, split_number
+from skachene.io.find import fruit_name, guess_kind, name_scans, sample_version, split_number
 from skachene.io.labels.maps import GEOMETRY_SUFFIX, lift_points
 from skachene.io.labels.pictures import to_upright_pixels
-from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels
+from skachene.io.labels.read import IMAGE_SUFFIX, LABEL_SUFFIXES, read_labels, read_points
+from skachene.io.labels.receipts import Receipts
 from skachene.io.scan import FruitPath
 from skachene.keypoints import KeypointList
 
@@ -43,6 +44,8 @@ class _Entry:
     name: str
     source: str
     value: Any
+    file: Path = Path()
+    scan: Any = None  # If that is known, whatever the name.
 
 
 def load_labels(
@@ -56,6 +59,7 @@ def load_labels(
 
     The labels of ``a/b.stl`` are ``a/b.stl.csv`` or ``a/b.csv``, or ``b.csv`` anywhere if only
     one scan has that name. Each scan and each label left over gets an ``UnpairedWarning``.
+    What the review page saved goes to the scan that it was made on, in whichever folder.
     Those of one of several fruit are ``a/b.stl#3.csv``, and its path is then a `FruitPath`.
 
     Parameters
@@ -80,34 +84,46 @@ def load_labels(
     scans = as_paths(scans)
     kind = kind or guess_kind(scans)
     names = name_scans(scans, kind)
-    index = _Index(names)
-    source = Path(labels)
+    paired = pair_labels(names, labels, maps=maps, kind=kind, report=_report)
+    _report_missing(names, paired, "labels")
+    return list(paired), KeypointList(paired.values())
+
+
+def pair_labels(
+    names: dict[Path, str],
+    labels: str | os.PathLike[str],
+    *,
+    maps: str | os.PathLike[str] | None = None,
+    kind: str,
+    report: Callable[[str], None],
+    with_ours: bool = True,
+) -> dict[Any, np.ndarray]:
+    """`load_labels` for the result of `name_scans`. Each unused label is told to ``report``.
+
+    The files of the review page are left out unless ``with_ours``.
+    """
+    index, source = _Index(names), Path(labels)
     folder = source if source.is_dir() else source.parent
-    entries, files = [], {}
-    for file in walk(source, LABEL_SUFFIXES) if source.is_dir() else [source]:
-        own = file.relative_to(folder).with_suffix("").as_posix().removesuffix(".mrk")
-        try:
-            found = read_labels(file)
-        except InputError as error:
-            if file == source or index.match_fruit(own)[1]:
-                raise
-            _report(f"Not used: {error}")
-            continue
-        if not found:
-            _report(f"Not used: {file}: it marks no points.")
-        for sample, points in found.items():
-            name = posixpath.join(posixpath.dirname(own), sample) if sample else own
-            entries.append(_Entry(name, f"{file} ({sample})" if sample else str(file), points))
-            files[entries[-1].source] = file
-    paired = _pair(index, entries, source, "labels")
+    receipts, files = (
+        Receipts(folder),
+        walk(source, LABEL_SUFFIXES) if source.is_dir() else [source],
+    )
+    entries, ours = [], []
+    for file in files:
+        if source.is_dir() and receipts.is_ours(file):
+            ours.append(file)
+        else:
+            entries += _read_entries(file, folder, index, report, must_read=file == source)
+    entries += _own_entries(names, receipts, ours, report) if with_ours else []
+    paired = _pair(index, entries, source, report)
     if kind != "scans":
-        return list(paired), KeypointList(
-            to_upright_pixels(entry.value, files[entry.source], Path(sample), kind == "stacks")
+        return {
+            sample: to_upright_pixels(entry.value, entry.file, Path(sample), kind == "stacks")
             for sample, entry in paired.items()
-        )
+        }
     flat = {scan: entry for scan, entry in paired.items() if entry.value.shape[1] == 2}
     lifted = _lift(flat, names, Path(maps or folder)) if flat else {}
-    return list(paired), KeypointList(lifted.get(s, entry.value) for s, entry in paired.items())
+    return {scan: lifted.get(scan, entry.value) for scan, entry in paired.items()}
 
 
 def load_counts(
@@ -126,7 +142,8 @@ def load_counts(
             raise InputError(f"line {rows.lines[counts.argmin()]}: a count is negative")
     scans = as_paths(scans)
     index = _Index(name_scans(scans, kind or guess_kind(scans)))
-    paired = _pair(index, _entries(table, rows, counts), table, "count")
+    paired = _pair(index, _entries(table, rows, counts), table, _report)
+    _report_missing(index.names, paired, "count")
     return list(paired), np.array([entry.value for entry in paired.values()])
 
 
@@ -137,12 +154,10 @@ def load_groups(scans: Sequence[Any], table: str | os.PathLike[str], column: str
     """
     with reading(os.fspath(table), "a table"):
         rows, at = _read_named_rows(table, [column.strip().lower()])
-    spellings: dict[str, str] = {}
-    groups = [spellings.setdefault(group.casefold(), group) for group in rows.texts(at)]
-    with warnings.catch_warnings(action="ignore", category=UnpairedWarning):
-        # Of samples that are listed one by one, only a stack is a folder.
-        index = _Index(name_scans(scans, "stacks" if any(map(os.path.isdir, scans)) else "scans"))
-        paired = _pair(index, _entries(table, rows, groups), table, column)
+    groups = unify_spellings(rows.texts(at))
+    # Of samples that are listed one by one, only a stack is a folder.
+    index = _Index(name_scans(scans, "stacks" if any(map(os.path.isdir, scans)) else "scans"))
+    paired = _pair(index, _entries(table, rows, groups), table, lambda unused: None)
     by_file = defaultdict(list)
     for key, entry in paired.items():
         by_file[Path(key)].append((key, entry))
@@ -154,6 +169,12 @@ def load_groups(scans: Sequence[Any], table: str | os.PathLike[str], column: str
             raise InputError(f"{table}: it gives no {column} for {scan}, or several.")
         found += values
     return found
+
+
+def unify_spellings(groups: list[str]) -> list[str]:
+    """Spell names that differ only in letter case as the first of them."""
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(group.casefold(), group) for group in groups]
 
 
 def is_count_table(path: str | os.PathLike[str]) -> bool:
@@ -207,10 +228,57 @@ def _parts(name: str) -> tuple[str, ...]:
     return tuple(part for part in folded.split("/") if part not in ("", "."))
 
 
-def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> dict[Any, _Entry]:
+def _read_entries(
+    file: Path, folder: Path, index: _Index, report: Callable[[str], None], must_read: bool
+) -> list[_Entry]:
+    """The labels in a file from any tool. One that is named after no scan need not be labels."""
+    own = file.relative_to(folder).with_suffix("").as_posix().removesuffix(".mrk")
+    try:
+        found = read_labels(file)
+    except InputError as error:
+        if must_read or index.match_fruit(own)[1]:
+            raise
+        report(str(error))
+        return []
+    if not found:
+        report(f"{file}: it marks no points.")
+    return [
+        _Entry(posixpath.join(posixpath.dirname(own), sample), f"{file} ({sample})", points, file)
+        if sample
+        else _Entry(own, str(file), points, file)
+        for sample, points in found.items()
+    ]
+
+
+def _own_entries(
+    names: dict[Path, str], receipts: Receipts, files: list[Path], report: Callable[[str], None]
+) -> list[_Entry]:
+    """The labels in the review page's ``files``, each with the scan that it was made on."""
+    numbers = {split_number(file.stem)[1] for file in files}
+    fruit = [FruitPath(path, n) if n else path for path in names for n in numbers]
+    fruit = [scan for scan in fruit if receipts.namesakes(scan) and os.path.exists(scan)]
+    contents = {path: sample_version(path) for path in set(map(Path, fruit))}
+    owned: dict[Any, Path] = {}
+    for of_copies in False, True:
+        taken = set(owned.values())
+        for scan in (scan for scan in fruit if scan not in owned):
+            file = receipts.find(scan, contents[Path(scan)], of_copies=of_copies)
+            owned |= {scan: file} if file and file not in taken else {}
+    for file in sorted(set(files) - set(owned.values())):
+        report(f"{file}: it was made on another scan, or its scan has changed since.")
+    return [
+        _Entry(fruit_name(names, scan), str(file), read_points(file), file, scan)
+        for scan, file in owned.items()
+    ]
+
+
+def _pair(
+    index: _Index, entries: Iterable[_Entry], source: Any, report: Callable[[str], None]
+) -> dict[Any, _Entry]:
     claims: dict[Any, list[tuple[int, _Entry]]] = defaultdict(list)
     for entry in entries:
         quality, scans = index.match_fruit(entry.name)
+        scans = scans if entry.scan is None else [entry.scan]
         if len(scans) > 1:
             raise InputError(
                 f"{entry.source}: it could mean {scans[0]} or {scans[1]}; "
@@ -219,17 +287,13 @@ def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> d
         if scans:
             claims[scans[0]].append((quality, entry))
         else:
-            _report(f"Not used: {entry.source}: no scan has that name.")
+            report(f"{entry.source}: no scan has that name.")
     if not claims:
         example = next(iter(index.names.values()))
         raise NothingPairedError(
             f"{source}: nothing in it is named after a scan, such as {example}."
         )
     paired = {}
-    claimed = {Path(scan) for scan in claims}
-    for path in index.names:
-        if path not in claimed:
-            _report(f"Not used: {path}: it has no {noun}.")
     places = {path: place for place, path in enumerate(index.names)}
     for scan in sorted(claims, key=lambda scan: (places[Path(scan)], getattr(scan, "fruit", 0))):
         if isinstance(scan, FruitPath) and scan.path in claims:
@@ -239,7 +303,7 @@ def _pair(index: _Index, entries: Iterable[_Entry], source: Any, noun: str) -> d
         for quality, other in others:
             if quality == best:
                 raise InputError(f"{scan}: both {entry.source} and {other.source} name it.")
-            _report(f"Not used: {other.source}: {entry.source} is closer to the name of {scan}.")
+            report(f"{other.source}: {entry.source} is closer to the name of {scan}.")
         paired[scan] = entry
     return paired
 
@@ -280,5 +344,12 @@ def _entries(path: Any, table: Table, values: Any) -> list[_Entry]:
     ]
 
 
+def _report_missing(names: dict[Path, str], paired: Iterable[Any], noun: str) -> None:
+    claimed = set(map(Path, paired))
+    for path in names:
+        if path not in claimed:
+            _report(f"{path}: it has no {noun}.")
+
+
 def _report(message: str) -> None:
-    warnings.warn(message, UnpairedWarning, stacklevel=3)
+    warnings.warn(f"Not used: {message}", UnpairedWarning, stacklevel=3)

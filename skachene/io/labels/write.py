@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from skachene.io.files.checksums import file_version
 from skachene.io.files.ply import format_vertices
 from skachene.io.files.text import HEAD_SIZE
 
+Extras = np.ndarray | Mapping[str, np.ndarray] | None  # The confidence, or named columns.
+
 _SIGNATURE = "skachene points"
 _BLUE = {"red": 0, "green": 90, "blue": 255}  # It stands out on red, white and green fruit.
 
@@ -21,7 +23,7 @@ _BLUE = {"red": 0, "green": 90, "blue": 255}  # It stands out on red, white and 
 def write_points(
     path: str | os.PathLike[str],
     points: np.ndarray,
-    confidence: np.ndarray | None = None,
+    confidence: Extras = None,
     *,
     comments: Sequence[str] = (),
 ) -> None:
@@ -32,7 +34,8 @@ def write_points(
     path : path
         The file to write or replace. Missing folders are made.
     points : array of shape (n, 3), or (n, 2) for CSV
-    confidence : array of shape (n,), optional
+    confidence : array of shape (n,), or dict of them, optional
+        A dict names each further column. NaN is written to CSV as an empty cell.
     comments : sequence of str
         Lines of ASCII for a PLY file's header.
     """
@@ -43,7 +46,9 @@ def write_points(
         raise InputError(f"{path}: expected finite points of shape (n, 3), got {points.shape}.")
     if is_ply:
         color = {name: np.full(len(points), value, np.uint8) for name, value in _BLUE.items()}
-        content = format_vertices(_columns(points, confidence) | color, [_SIGNATURE, *comments])
+        content = format_vertices(
+            point_columns(points, confidence) | color, [_SIGNATURE, *comments]
+        )
     else:
         content = _format_csv(points, confidence)
     with atomic_path(path) as temporary:
@@ -58,7 +63,7 @@ def read_comments(path: Path) -> list[str] | None:
     return comments[1:] if comments[:1] == [_SIGNATURE] else None
 
 
-def points_version(points: np.ndarray, confidence: np.ndarray | None = None) -> str:
+def points_version(points: np.ndarray, confidence: Extras = None) -> str:
     """The `file_version` of the CSV that `write_points` would write."""
     return xxhash.xxh3_64_hexdigest(_format_csv(points, confidence))
 
@@ -72,16 +77,20 @@ def is_replaceable(file: Path, is_known: Callable[[str], bool]) -> bool:
     return not file.exists() or (file.is_file() and is_known(file_version(file)))
 
 
-def _format_csv(points: np.ndarray, confidence: np.ndarray | None) -> bytes:
+def _format_csv(points: np.ndarray, confidence: Extras) -> bytes:
     """Every digit of each coordinate is kept."""
-    columns = _columns(points, confidence)
+    columns = point_columns(points, confidence)
     rows = [columns, *zip(*columns.values(), strict=True)]
-    return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+    return "".join(",".join(map(_format_cell, row)) + "\n" for row in rows).encode()
 
 
-def _columns(points: np.ndarray, confidence: np.ndarray | None) -> dict[str, np.ndarray]:
+def _format_cell(value: object) -> str:
+    return "" if value != value else str(value)
+
+
+def point_columns(points: np.ndarray, confidence: Extras) -> dict[str, np.ndarray]:
+    """The columns of a file of points, by name."""
     names = ("x", "y", "z") if points.shape[1] == 3 else ("row", "column")
     columns = dict(zip(names, np.asarray(points, dtype=float).T, strict=True))
-    if confidence is not None:
-        columns["confidence"] = np.asarray(confidence, dtype=np.float32)
-    return columns
+    extras = confidence if isinstance(confidence, Mapping) else {"confidence": confidence}
+    return columns | {k: np.asarray(v, np.float32) for k, v in extras.items() if v is not None}

@@ -1,60 +1,34 @@
-// One fruit's points as the user has them. Until saved, they are kept in the browser's storage.
+// One fruit's points as the user has them, with the way back through every change.
 
-const PREFIX = "skachene-draft-";
+import { drafts } from "./drafts.js";
 
 function without(points, others) {
   const known = new Set(others.map(String));
   return points.filter((point) => !known.has(String(point)));
 }
 
-// Drafts that the browser refused to store. They last only as long as the page.
-const unstored = new Map();
-addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());
-
-export const drafts = {
-  get: (key) => unstored.get(key) ?? JSON.parse(localStorage.getItem(PREFIX + key)),
-
-  keys() {
-    const stored = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
-    return new Set([...stored.map((name) => name.slice(PREFIX.length)), ...unstored.keys()]);
-  },
-
-  /** Returns whether the draft will outlast the page. */
-  set(key, draft) {
-    try {
-      localStorage.setItem(PREFIX + key, JSON.stringify(draft));
-      unstored.delete(key);
-      return true;
-    } catch {
-      unstored.set(key, draft);
-      return false;
-    }
-  },
-
-  delete(key) {
-    unstored.delete(key);
-    localStorage.removeItem(PREFIX + key);
-  },
-};
+export const areSame = (a, b) => a.length === b.length && !without(a, b).length;
 
 export class Edits {
-  isStored = true;
+  /** The labels that another window saved meanwhile, until the user has chosen: {saved, version}. */
+  rival = null;
 
-  /** `fruit.scan` and `fruit.version` say which scan and label file the edits start from. */
+  /** `fruit.scan` and `fruit.version` say which scan and label file there are now. */
   constructor(key, fruit) {
-    this.key = key;
-    this.start = fruit.saved ?? fruit.predicted;
-    const draft = drafts.get(key);
-    this.isStale = draft !== null && draft.scan !== fruit.scan;
-    const fresh = {
-      points: this.start,
-      scan: fruit.scan,
-      version: fruit.version,
-      undo: [],
-      redo: [],
-    };
-    this.draft = draft === null || this.isStale ? fresh : draft;
-    if (!this.isDirty) drafts.delete(key);
+    const start = fruit.saved ?? fruit.predicted;
+    this.draft = drafts.get(key);
+    this.isStale = this.draft?.isDirty && this.draft.scan !== fruit.scan;
+    if (this.draft?.scan !== fruit.scan) {
+      const { scan, version } = fruit;
+      const [id, time] = this.draft ? [this.draft.id, this.draft.time] : [crypto.randomUUID(), 0];
+      this.draft = { key, id, time, scan, version, start, points: start, undo: [], redo: [] };
+      drafts.hold(Object.assign(this.draft, { isDirty: false }));
+    } else if (this.isDirty && fruit.version && fruit.version !== this.draft.version) {
+      this.meet(fruit);
+    } else if (fruit.version !== this.draft.version || !areSame(start, this.draft.start)) {
+      if (!this.isDirty) this.draft.points = start;
+      this.rebase(start, fruit.version);
+    }
   }
 
   get points() {
@@ -62,19 +36,25 @@ export class Edits {
   }
 
   get isDirty() {
-    return this.points.length !== this.start.length || without(this.points, this.start).length > 0;
+    return this.draft.isDirty;
   }
 
   add(point) {
-    this.#change([...this.points, point]);
+    this.replace([...this.points, point]);
   }
 
-  remove(point) {
-    this.#change(this.points.filter((other) => other !== point));
+  remove(points) {
+    this.replace(without(this.points, points));
   }
 
   revert() {
-    this.#change(this.start);
+    this.replace(this.draft.start);
+  }
+
+  replace(points) {
+    if (areSame(points, this.points)) return;
+    this.draft.redo = [];
+    this.#moveTo(points, this.draft.undo);
   }
 
   undo() {
@@ -85,32 +65,30 @@ export class Edits {
     this.#step(this.draft.redo, this.draft.undo);
   }
 
-  /** Take note that the label file, at `version`, now holds `points`. */
-  rebase(points, version) {
-    this.start = points;
-    this.draft.version = version;
-    this.#store();
+  /** Take note of labels that were saved elsewhere. Unless they are these, the user must choose. */
+  meet({ saved, version }) {
+    if (saved && areSame(saved, this.points)) this.rebase(saved, version);
+    else this.rival = { saved: saved ?? [], version };
   }
 
-  #change(points) {
-    this.draft.redo = [];
-    this.#moveTo(points, this.draft.undo);
+  /** Take note that the label file, at `version`, now holds `points`, or that the model gave them. */
+  rebase(points, version) {
+    this.rival = null;
+    Object.assign(this.draft, { start: points, version, isDirty: !areSame(this.points, points) });
+    if (this.isDirty) drafts.keep(this.draft);
+    else drafts.hold(this.draft);
   }
 
   #step(from, to) {
     const change = from.pop();
-    if (change) this.#moveTo([...without(this.points, change.remove), ...change.add], to);
+    if (!change) return;
+    this.#moveTo([...without(this.points, [...change.remove, ...change.add]), ...change.add], to);
   }
 
   /** Take on `points`, and push the way back onto `history`. */
   #moveTo(points, history) {
     history.push({ add: without(this.points, points), remove: without(points, this.points) });
-    this.draft.points = points;
-    this.#store();
-  }
-
-  #store() {
-    if (!this.isDirty) drafts.delete(this.key);
-    this.isStored = !this.isDirty || drafts.set(this.key, this.draft);
+    Object.assign(this.draft, { points, isDirty: !areSame(points, this.draft.start) });
+    drafts.keep(this.draft);
   }
 }

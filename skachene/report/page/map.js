@@ -15,9 +15,9 @@ export class MapPane extends Pane {
     );
   }
 
-  show(globe, picture) {
-    if (globe !== this.globe) [this.#zoom, this.#middle] = [1, [0.5, 0.5]];
-    super.show(globe, picture);
+  resetView() {
+    [this.#zoom, this.#middle] = [1, [0.5, 0.5]];
+    this.refresh();
   }
 
   zoomBy(factor, x = this.width / 2, y = this.height / 2) {

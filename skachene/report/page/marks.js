@@ -8,11 +8,12 @@ const LARGEST = 0.045;
 export function buildMarks({ globe, predicted, unsure }, points) {
   const proposed = predicted.map((point) => globe.fromScan(point));
   const positions = points.map((point) => globe.fromScan(point));
-  const kept = new Set();
+  // The model's own points come first, or one could stand in for a removed neighbour.
+  const own = new Map(predicted.map((point, j) => [String(point), j]));
+  const kept = new Set(points.map((point) => own.get(String(point))));
   const marks = positions.map((position, i) => {
-    const match = proposed.findIndex(
-      (other, j) => other.distanceTo(position) < SAME_ACHENE && !kept.has(j),
-    );
+    const isNear = (other, j) => other.distanceTo(position) < SAME_ACHENE && !kept.has(j);
+    const match = own.get(String(points[i])) ?? proposed.findIndex(isNear);
     kept.add(match);
     const spacing = positions.reduce(
       (least, other, j) => (i === j ? least : Math.min(least, other.distanceTo(position))),
@@ -26,7 +27,8 @@ export function buildMarks({ globe, predicted, unsure }, points) {
     };
   });
   proposed.forEach((position, j) => {
-    if (!kept.has(j)) marks.push({ kind: "removed", position, size: LARGEST / 2 });
+    const point = predicted[j];
+    if (!kept.has(j)) marks.push({ kind: "removed", point, position, size: LARGEST / 2 });
   });
   return marks.map((mark) => ({ ...mark, normal: globe.normal(mark.position) }));
 }

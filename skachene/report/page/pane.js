@@ -8,17 +8,21 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /**
  * A subclass paints the skin (`paint`), and converts a mark to an ellipse on the screen (`project`)
- * and a place on the screen to a position on the skin (`pick`).
+ * and a place on the screen to a position on the skin (`pick`). It also has `zoomBy` and `resetView`.
  */
 export class Pane {
   marks = [];
   #spots = [];
   #pointed = null;
+  #box = null; // The corners of the area that is being cleared.
   #needsPaint = false;
   #frame = 0;
 
-  /** `onClick` and `onHover` get `{mark}`, `{position}` on bare skin, or null beside the fruit. */
-  constructor(element, { onClick, onHover }) {
+  /**
+   * `onClick` and `onHover` get `{mark}`, `{position}` on bare skin, or null beside the fruit.
+   * `onClear` gets the marks that show within a box.
+   */
+  constructor(element, { onClick, onHover, onClear }) {
     this.element = element;
     this.skin = element.querySelector(".skin");
     this.overlay = element.querySelector(".marks");
@@ -42,7 +46,32 @@ export class Pane {
     for (const button of element.querySelectorAll("[data-zoom]")) {
       button.addEventListener("click", () => this.zoomBy(Number(button.dataset.zoom)));
     }
+    this.#dragBoxes(onClear);
     new ResizeObserver(() => this.refresh()).observe(element);
+  }
+
+  /** With Shift, or the Clear button, a drag draws a box and does not move the view. */
+  #dragBoxes(onClear) {
+    const listen = (type, action) => this.element.addEventListener(type, action, true);
+    listen("pointerdown", (event) => {
+      const isClearing = event.shiftKey || document.body.classList.contains("clearing");
+      if (!isClearing || event.button !== 0 || event.target !== this.overlay) return;
+      event.stopPropagation();
+      this.overlay.setPointerCapture(event.pointerId);
+      this.#box = [event.offsetX, event.offsetY, event.offsetX, event.offsetY];
+    });
+    listen("pointermove", (event) => this.#box?.splice(2, 2, event.offsetX, event.offsetY));
+    listen("pointerup", () => {
+      if (!this.#box || !this.globe) return;
+      const [x0, y0, x1, y1] = this.#box;
+      const isIn = ([, { x, y }]) => (x - x0) * (x - x1) < 0 && (y - y0) * (y - y1) < 0;
+      const inside = this.#visible().filter(isIn);
+      onClear(inside.map(([mark]) => mark));
+    });
+    listen("lostpointercapture", () => {
+      this.#box = null;
+      this.#schedule();
+    });
   }
 
   /** For a flat picture: dragging calls `bring` with the place that `grab` gave at the start. */
@@ -72,8 +101,10 @@ export class Pane {
 
   /** Show a fruit's shape with one of its pictures, or nothing. */
   show(globe, picture) {
+    const isNew = globe && globe !== this.globe;
     this.globe = globe;
     this.picture = picture;
+    if (isNew) this.resetView();
     this.element.classList.toggle("empty", !globe);
     this.refresh();
   }
@@ -118,11 +149,9 @@ export class Pane {
     let [nearest, least] = [null, Infinity];
     for (const [mark, spot] of this.#visible()) {
       const [dx, dy, cos, sin] = [x - spot.x, y - spot.y, Math.cos(spot.turn), Math.sin(spot.turn)];
-      const distance = Math.hypot(
-        (dx * cos + dy * sin) / (spot.rx + 2),
-        (dy * cos - dx * sin) / (spot.ry + 2),
-      );
-      if (mark.point && distance < Math.min(1, least)) [nearest, least] = [mark, distance];
+      const [rx, ry] = [spot.rx, spot.ry].map((radius) => Math.max(radius, 3) + 2);
+      const isWithin = Math.hypot((dx * cos + dy * sin) / rx, (dy * cos - dx * sin) / ry) < 1;
+      if (isWithin && Math.hypot(dx, dy) < least) [nearest, least] = [mark, Math.hypot(dx, dy)];
     }
     if (nearest) return { mark: nearest };
     const position = this.pick(x, y);
@@ -147,5 +176,12 @@ export class Pane {
     const spot =
       position && this.project({ position, normal: this.globe.normal(position), size: 0.02 });
     if (spot) drawMark(context, "found", spot, true);
+    if (this.#box) {
+      const [x0, y0, x1, y1] = this.#box;
+      Object.assign(context, { fillStyle: "#ffffff30", strokeStyle: "white", lineWidth: 1 });
+      context.setLineDash([]);
+      context.fillRect(x0, y0, x1 - x0, y1 - y0);
+      context.strokeRect(x0, y0, x1 - x0, y1 - y0);
+    }
   }
 }

@@ -46,12 +46,10 @@ export class PhotoPane extends Pane {
     );
   }
 
-  show(photo) {
-    const isNew = photo && photo !== this.globe;
-    super.show(photo);
-    if (!isNew) return;
+  resetView() {
     const { corner, span } = this.#view;
     [this.#zoom, this.#middle] = [1, corner.map((start, i) => start + span[i] / 2)];
+    this.refresh();
   }
 
   zoomBy(factor, x = this.width / 2, y = this.height / 2) {

@@ -42,7 +42,6 @@ export class SolidPane extends Pane {
       const { center } = this.#mesh.geometry.boundingSphere;
       this.#controls.target0.copy(center);
       this.#controls.position0.copy(center).setY(-10);
-      this.#controls.reset();
     }
     if (picture) {
       const material = this.#mesh.material;
@@ -52,6 +51,11 @@ export class SolidPane extends Pane {
       material.needsUpdate = true;
     }
     super.show(globe, picture);
+  }
+
+  resetView() {
+    this.#controls.reset();
+    this.refresh();
   }
 
   zoomBy(factor) {
@@ -100,6 +104,8 @@ export class SolidPane extends Pane {
       Object.assign(this.#camera, { left: -right, right, top, bottom: -top });
       this.#camera.updateProjectionMatrix();
       this.#camera.updateMatrixWorld();
+      // The controls turn once for the pane's height. This keeps the near skin under the pointer.
+      this.#controls.rotateSpeed = this.height / (2 * Math.PI * this.#scale * this.#camera.zoom);
     }
     super.refresh();
   }
