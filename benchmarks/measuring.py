@@ -21,6 +21,11 @@ def best_time(function, repeats=1):
     return min(times)
 
 
+def ratio(seconds, other):
+    """Two times, and the first over the second."""
+    return f"{seconds:.3f} s / {other:.3f} s = {seconds / other:.3g}"
+
+
 def resident_bytes(process):
     """The memory of a process and all of its children."""
     total = 0

@@ -1,20 +1,22 @@
-"""Projecting and counting one 450,000-face scan, against the paper's recipe and Embree."""
+"""Counting a scan, against the paper's recipe and Embree; and other formats, and a tray."""
 
 import argparse
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 import trimesh
-from measuring import best_time, print_table, run_command
+from measuring import best_time, print_table, ratio, run_command
 from scipy.interpolate import griddata
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
-from skachene import SphericalProjector, load_pretrained, predict_keypoints
+from skachene import SphericalProjector, detect, load_pretrained, predict_keypoints, split_fruit
 from skachene.counting.networks import GNet
 from skachene.counting.peaks import blob_centers
-from skachene.datasets import make_strawberries
+from skachene.datasets import make_strawberries, make_tray
+from skachene.traits import trait_table
 
 
 def embree(mesh, geometry, directions):
@@ -61,24 +63,58 @@ def rows(path):
     projector = SphericalProjector(cache=False)
     (surface,) = projector.transform([mesh])
     directions = surface.geometry.grid.directions(surface.pixel_grid())
-    ours = best_time(lambda: projector.transform([mesh]), 10)
+    ours = best_time(lambda: projector.transform([mesh]), 20)
     peer = best_time(lambda: embree(mesh, surface.geometry, directions), 2)
-    yield "Projection, against Embree", f"{ours:.3f} s, {peer:.2f} s: {peer / ours:.0f}×", "≥ 15×"
+    yield "Projection, against Embree", ratio(peer, ours), "≥ 25"
 
     model, forward = load_pretrained(), paper_network()
-    ours = best_time(lambda: predict_keypoints(model, [path]), 10)
+    ours = best_time(lambda: predict_keypoints(model, [path]), 20)
     peer = best_time(lambda: blob_centers(forward(paper_projection(path)) > 0.33, True), 1)
-    yield (
-        "File to points, against the paper",
-        f"{ours:.3f} s, {peer:.1f} s: {peer / ours:.0f}×",
-        "≥ 100×",
-    )
+    yield "File to points, against the paper", ratio(peer, ours), "≥ 200"
 
     _, memory = run_command("count", path)
     yield "Peak memory of `skachene count`", f"{memory / 1e6:.0f} MB", "< 1 GB"
 
 
+def format_rows(folder):
+    model = load_pretrained()
+
+    def count(*names):
+        return best_time(lambda: detect(model, [folder / name for name in names]), 10)
+
+    (mesh,), _ = make_strawberries(1, n_faces=500_000, random_state=12)
+    trimesh.PointCloud(trimesh.sample.sample_surface(mesh, 500_000, seed=0)[0]).export(
+        folder / "cloud.ply"
+    )
+    for suffix in "ply", "obj":
+        mesh.export(folder / f"mesh.{suffix}")
+    plain = count("mesh.ply")
+    yield "500,000 faces as OBJ, against PLY", ratio(count("mesh.obj"), plain), "≤ 3.5"
+    yield "500,000 points, against as many faces", ratio(count("cloud.ply"), plain), "≤ 2"
+    make_strawberries(1, n_faces=5_000_000, random_state=12)[0][0].export(folder / "large.obj")
+    _, memory = run_command("count", folder / "large.obj")
+    yield "Peak memory on an OBJ of 5 million faces", f"{memory / 1e6:.0f} MB", "≤ 1.2 GB"
+
+    make_tray(12, random_state=13)[0].export(folder / "tray.ply")
+    singles = {
+        "the same fruit in 12 files": [
+            trimesh.Trimesh(part.vertices, part.faces, process=False)
+            for part in split_fruit(folder / "tray.ply")
+        ],
+        "12 whole fruit of as many faces": make_strawberries(12, n_faces=150_000, random_state=13)[
+            0
+        ],
+    }
+    tray = best_time(lambda: trait_table(model, [folder / "tray.ply"]), 3)
+    for name, meshes in singles.items():
+        paths = [folder / f"{number}.ply" for number in range(len(meshes))]
+        for mesh, path in zip(meshes, paths, strict=True):
+            mesh.export(path)
+        apart = best_time(lambda paths=paths: trait_table(model, paths), 3)
+        yield f"The rows of a tray of 12, against {name}", ratio(tray, apart), "≤ 1.5"
+
+
 if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        print_table(rows(Path(folder) / "fruit.ply"))
+        print_table(chain(rows(Path(folder) / "fruit.ply"), format_rows(Path(folder))))

@@ -9,23 +9,38 @@ import numpy as np
 import tifffile
 import trimesh
 from measuring import best_time, print_table, run_command
+from PIL import Image
 from pypcd4 import PointCloud
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import skachene as sk
-from skachene.datasets import make_strawberries, make_strawberry_stacks
+from skachene.batch import count_scans
+from skachene.datasets import (
+    make_fruit_stacks,
+    make_strawberries,
+    make_strawberry_stacks,
+    make_tray,
+    simulate_photo,
+)
 from skachene.io import write_points
 from skachene.report import Review
+from skachene.traits import trait_table
+from skachene.trial import write_report
 
-# Faces or points of a scan, and the side of an image or of a 20-frame stack.
-SIZES = {"small": (50_000, 200), "usual": (500_000, 632), "large": (5_000_000, 2000)}
+# A scan's faces or points; the side of an image or a 20-frame stack; a photograph's megapixels;
+# and the fruit on a tray and in a report.
+SIZES = {
+    "small": (50_000, 200, 1.2, 2, 10),
+    "usual": (500_000, 632, 12, 5, 100),
+    "large": (5_000_000, 2000, 120, 50, 1000),
+}
 
 
 def python(function):
     """The time of a call, repeated if it is so short that warming up matters."""
     first = best_time(function)
-    return f"{min(first, best_time(function, 2)) if first < 2 else first:.2f} s"
+    return f"{min(first, best_time(function, 2)) if first < 4 else first:.2f} s"
 
 
 def command(*arguments, env=None):
@@ -47,7 +62,40 @@ def scans(folder, n):
     yield "XYZ cloud", path
 
 
-def by_size(folder, n, side):
+def pictures(folder, side, megapixels):
+    photo = Image.fromarray(simulate_photo(24, size=(900, 1200), n_fruit=2).image)
+    size = np.round(np.multiply(photo.size, (megapixels * 1e6 / 900 / 1200) ** 0.5)).astype(int)
+    photo.resize(size.tolist()).save(path := folder / "photo.jpg", quality=92)
+    model = sk.load_pretrained("photo")
+    seconds = python(lambda: trait_table(model, [path]))
+    yield "Count a photograph of two fruit", seconds, command("count", path)
+
+    (stack,), _ = make_fruit_stacks(1, n_frames=20, noise_variance=1e-4, random_state=25)
+    frames = [
+        np.asarray(Image.fromarray((255 * f).astype("u1")).resize((side, side))) for f in stack
+    ]
+    tifffile.imwrite(path := folder / "fruit.tif", np.array(frames))
+    model = sk.load_pretrained("stack")
+    seconds = python(lambda: trait_table(model, [path]))
+    yield "Count a stack", seconds, command("count", path, "--kind", "stacks")
+
+
+def report(folder, n):
+    """On copies of one fruit's row, whose picture is in the cache, as after any count."""
+    make_strawberries(1, random_state=26)[0][0].export(folder / "fruit.ply")
+    count_scans(folder / "fruit.ply", units="mm", output=(table := folder / "counts.csv"))
+    header, row = table.read_text().splitlines(keepends=True)
+    rest = row[row.index(",") :]
+    table.write_text(header + "".join(f"{i % 10}/{i}.ply{rest}" for i in range(n)))
+    seconds = python(lambda: write_report(table, folder / "a.html", group_by="folder"))
+    return (
+        "Report",
+        seconds,
+        command("report", table, "--group-by", "folder", "-o", folder / "b.html"),
+    )
+
+
+def by_size(folder, n, side, megapixels, on_tray, in_report):
     model = sk.load_pretrained()
     for label, path in scans(folder, n):
         yield (
@@ -56,6 +104,16 @@ def by_size(folder, n, side):
             command("count", path),
         )
     mesh = folder / "mesh.ply"
+    traits = python(lambda: trait_table(model, [mesh]))
+    yield (
+        "Count with all traits and points, PLY mesh",
+        traits,
+        command("count", mesh, "--points", folder / "points"),
+    )
+    make_tray(on_tray, n_faces=100_000, random_state=23)[0].export(tray := folder / "tray.ply")
+    yield "Count a tray", python(lambda: trait_table(model, [tray])), command("count", tray)
+    yield from pictures(folder, side, megapixels)
+    yield report(folder, in_report)
     yield "Export a map", "", command("project", mesh, "--output", folder / "maps")
     yield "Open a fruit for review", python(lambda: Review(mesh, folder / "labels").fruit(0)), ""
 

@@ -12,6 +12,7 @@ from skachene.io.find import fruit_name, name_scans
 from skachene.io.labels.maps import is_map_of, write_map
 from skachene.io.labels.pairing import load_labels
 from skachene.io.labels.write import is_replaceable, points_version, write_points
+from skachene.results.status import Reason
 
 
 def export_maps(
@@ -44,6 +45,8 @@ def export_maps(
         image = images[scan] = Path(folder) / f"{name}.png"
         try:
             (surface,) = projector.transform([scan])
+            if Reason("several_fruit") in surface.concerns:
+                warnings.warn(f"{scan}: only its largest fruit is on the map.", stacklevel=2)
             if not image.exists():
                 write_map(image, surface)
             elif not is_map_of(image, surface):

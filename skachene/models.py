@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 import skachene
 from skachene.counting.base import Counter
 from skachene.counting.prediction import predict_counts
-from skachene.counting.weights import Weights
+from skachene.counting.weights import Weights, choose_device
 from skachene.errors import InputError
 from skachene.estimators.parameters import check_choice
 from skachene.estimators.steps import list_steps
@@ -67,9 +67,13 @@ def load_pretrained(name: str = "scan") -> Pipeline:
     return load_model_for(f"{name}s")
 
 
-def load_model_for(kind: str, path: str | os.PathLike[str] | None = None) -> Pipeline:
+def load_model_for(
+    kind: str, path: str | os.PathLike[str] | None = None, device: str = "auto"
+) -> Pipeline:
     """The shipped model or that in ``path``, with or without the step that focuses a stack."""
     model = load_model(path or shipped_model(kind))
+    if device != "auto" and hasattr(model[-1], "device"):
+        model[-1].device = choose_device(device)
     finders = [i for i, (_, step) in enumerate(model.steps) if type(step).__name__ == "FruitFinder"]
     if finders and kind == "photos":
         del model.steps[: finders[0]]

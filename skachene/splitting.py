@@ -17,14 +17,15 @@ from skachene.errors import InputError
 from skachene.estimators.samples import sample_name
 from skachene.estimators.steps import list_steps
 from skachene.io.images.read import IMAGE_SUFFIXES
-from skachene.io.labels.pairing import UnpairedWarning
+from skachene.io.labels.names import UnpairedWarning
 from skachene.io.scan import FruitPath, Scan
 from skachene.io.scan.read import read_scan
 from skachene.keypoints import Keypoints
+from skachene.numerics.threads import serial_blas
 from skachene.photographs.finder import FruitFinder
 from skachene.photographs.samples import Photo, read_photo
 from skachene.projection.projector import SphericalProjector
-from skachene.projection.trays import split_scan
+from skachene.projection.trays import SurveyedScan, split_scan
 from skachene.surface import SurfaceMap
 
 _VERTICES = 20_000  # Of each fruit, to tell whose a label is.
@@ -68,17 +69,17 @@ def find_photo(model: Any, sample: Any, name: str) -> Photo | None:
     return None
 
 
+@serial_blas
 def detect_each_fruit(model: Any, sample: Any, name: str) -> list[Detection]:
     """Count every fruit of one sample, in the order of `split_fruit`."""
     if photo := find_photo(model, sample, name):
         steps = dropwhile(lambda step: not isinstance(step[1], FruitFinder), list_steps(model))
         rest = Pipeline(list(steps))
         return [detect_sample(rest, part, part.name) for part in photo.split()]
-    found = detect_sample(model, sample, name)
-    is_tray = "several_fruit" in [reason.code for reason in found.reasons]
-    if not is_tray or not _takes_scans(model) or isinstance(sample, FruitPath):
-        return [found]
-    return [detect_sample(model, part, part.name) for part in split_scan(read_scan(sample, name))]
+    if not _takes_scans(model) or isinstance(sample, FruitPath):
+        return [detect_sample(model, sample, name)]
+    parts = split_scan(SurveyedScan.of(read_scan(sample, name)))
+    return [detect_sample(model, part, part.name) for part in parts]
 
 
 def split_labelled(model: Any, X: list[Any], y: list[Any]) -> list[tuple[int, Any, Any]]:

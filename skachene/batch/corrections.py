@@ -9,7 +9,8 @@ import numpy as np
 import xxhash
 
 from skachene.errors import InputError
-from skachene.io.labels.pairing import NothingPairedError, pair_labels
+from skachene.io.labels.names import NothingPairedError
+from skachene.io.labels.pairing import pair_labels
 from skachene.io.labels.write import points_version
 
 Corrections = dict[int, np.ndarray]  # As `skachene.counting.correction` takes them.

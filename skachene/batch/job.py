@@ -49,6 +49,7 @@ class Job:
     units: str | float | None
     kind: str = "scans"
     draws: bool = False
+    device: str = "cpu"
 
     @classmethod
     def create(
@@ -77,7 +78,7 @@ class Job:
 
     def load_model(self) -> Any:
         """The model, which each process loads once."""
-        return _load_model(self.model_path, self.model_name, self.kind)
+        return _load_model(self.model_path, self.model_name, self.kind, self.device)
 
     def describe(
         self,
@@ -168,13 +169,13 @@ def _name_model(path: str | None, kind: str) -> str:
 
 
 @functools.lru_cache(maxsize=1)
-def _load_model(path: str | None, name: str, kind: str) -> Any:
+def _load_model(path: str | None, name: str, kind: str, device: str) -> Any:
     from skachene.models import load_model_for
 
     if _name_model(path, kind) != name:
         raise InputError(
             f"{path or 'The shipped model'}: a worker has another file than the batch began with."
         )
-    model = load_model_for(kind, path)
+    model = load_model_for(kind, path, device)
     # Each scan is seen once, so a cache would only hold memory.
     return model.set_params(**{key: False for key in model.get_params() if key.endswith("__cache")})

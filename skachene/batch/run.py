@@ -40,6 +40,7 @@ def count_scans(
     labels: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Count the achenes on every scan, photograph or stack in files and nested folders.
@@ -69,6 +70,9 @@ def count_scans(
         As in joblib, -1 is one a core, and -2 one fewer.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers see the files under the same paths.
+    device : str, default="cpu"
+        Where the counter's network runs: a torch device, or ``"auto"`` for CUDA if there is any.
+        Each process takes its own memory there, so no more than two start unless ``n_jobs`` says.
     progress : bool, default=False
         Whether to show a progress bar if standard error is a terminal.
 
@@ -84,7 +88,7 @@ def count_scans(
     kind = choose_kind(paths, kind, model)
     names = name_scans(paths, kind)
     scans = list(names)
-    job = replace(Job.create(model, units, kind), draws=bool(points))
+    job = replace(Job.create(model, units, kind), draws=bool(points), device=device)
     files: type[Files] = PointFiles if kind == "scans" else MarkedFiles
     point_files = {s: files(Path(points), names[s], s) for s in scans} if points else {}
     if points and labels and Path(points).resolve() == Path(labels).resolve():

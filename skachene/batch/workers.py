@@ -24,6 +24,7 @@ Results = Generator[tuple[int, list[Result]], None, None]
 
 _SCANS_PER_WORKER = 8  # With fewer, a worker spends its time importing torch.
 _BYTES_PER_WORKER = 10**9
+_WORKERS_ON_A_GPU = 2  # Each opens a context of its own, which takes some hundreds of megabytes.
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _CRASH = "it ended the process that counted it, perhaps for lack of memory"
 
@@ -34,7 +35,8 @@ def run_locally(job: Job, tasks: Sequence[Task], n_jobs: int | None) -> Results:
         from joblib import cpu_count
 
         n_jobs = max(1, cpu_count() + 1 + n_jobs)
-    workers = min(n_jobs or _useful_workers(len(tasks)), len(tasks))
+    most = len(tasks) if n_jobs or job.device == "cpu" else min(len(tasks), _WORKERS_ON_A_GPU)
+    workers = min(n_jobs or _useful_workers(len(tasks)), most)
     if workers <= 1:
         yield from ((index, job.run(*task)) for index, task in enumerate(tasks))
         return

@@ -32,6 +32,7 @@ from skachene.results.status import Status
 @options.kind
 @options.model
 @options.jobs
+@options.device("cpu")
 @click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster.")
 def count(
     paths: tuple[Path, ...],
@@ -42,6 +43,7 @@ def count(
     kind: str | None,
     model: Path | None,
     jobs: int | None,
+    device: str,
     scheduler: str | None,
 ) -> None:
     """Count the achenes on scans, photographs or stacks.
@@ -69,6 +71,7 @@ def count(
         labels=labels,
         n_jobs=jobs,
         scheduler=scheduler,
+        device=device,
         progress=True,
     )
     statuses = [Status.parse(row["status"]) for row in rows]

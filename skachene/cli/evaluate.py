@@ -34,6 +34,7 @@ _HEADINGS = {
 )
 @click.option("--plot", type=options.NEW_FILE, help="Draw the regression here: PNG, PDF or SVG.")
 @options.maps
+@options.device("auto")
 @options.max_time
 @options.seed
 @options.overwrite
@@ -47,6 +48,7 @@ def evaluate(
     folds: int | None,
     plot: Path | None,
     maps: Path | None,
+    device: str,
     max_time: float | None,
     seed: int,
     overwrite: bool,
@@ -63,7 +65,8 @@ def evaluate(
     options.check_new(plot, overwrite)
     from skachene.evaluation import score_scans, summarize
     from skachene.io.files.atomic import atomic_path
-    from skachene.io.labels.pairing import is_count_table, load_counts, load_groups, load_labels
+    from skachene.io.labels.pairing import load_labels
+    from skachene.io.labels.tables import is_count_table, load_counts, load_groups
     from skachene.kinds import choose_kind
     from skachene.models import load_model_for
 
@@ -83,7 +86,7 @@ def evaluate(
         names = load_groups(paths, groups or truth, group_by)
 
     scores = score_scans(
-        load_model_for(kind, model),
+        load_model_for(kind, model, device),
         paths,
         y,
         groups=names,

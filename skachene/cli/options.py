@@ -86,6 +86,12 @@ seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show
 overwrite = click.option("--overwrite", is_flag=True, help="Replace output files that exist.")
 
 
+def device(default: str) -> Any:
+    """The option that says where networks run."""
+    words = "Where the network runs: cpu, cuda, cuda:1 or mps. auto is CUDA if there is any."
+    return click.option("--device", default=default, show_default=True, help=words)
+
+
 def check_new(path: Path | None, overwrite: bool) -> None:
     """Stop before any long work if ``path`` may not, or cannot, be written."""
     if path is None:

@@ -34,6 +34,7 @@ from skachene.cli import options
     help="Train on labels that leave clear achenes unmarked, and write a model that is worse.",
 )
 @options.maps
+@options.device("auto")
 @options.max_time
 @options.seed
 @options.overwrite
@@ -47,6 +48,7 @@ def train(
     holdout: float,
     force: bool,
     maps: Path | None,
+    device: str,
     max_time: float | None,
     seed: int,
     overwrite: bool,
@@ -67,7 +69,7 @@ def train(
     result = retrain(
         paths,
         keypoints,
-        model=load_model_for(kind, model),
+        model=load_model_for(kind, model, device),
         fresh=fresh,
         holdout=holdout,
         check_labels=not force,

@@ -10,6 +10,7 @@ from skachene.counting.labels import Truth, labelled_pixels, scored_points
 from skachene.errors import CountWarning, InputError
 from skachene.keypoints import Keypoints
 from skachene.numerics.matching import neighbor_distances
+from skachene.numerics.threads import serial_blas
 from skachene.results.status import Reason, Status
 from skachene.surface import FEWEST_ACHENES, SurfaceMap, WholeFruit
 
@@ -74,6 +75,7 @@ class Detection:
         return self.surface.lookup(self.readable, self.surface.to_pixels(points))
 
     @cached_property
+    @serial_blas
     def whole(self) -> WholeFruit | None:
         """What this says of the whole fruit. None for a band, or a map of no fruit."""
         return self.surface.geometry.whole_fruit(self.is_read, self.points, self.count)
@@ -149,12 +151,6 @@ class Detection:
     def status(self) -> str:
         """``"ok"``, or ``"check: "`` and the reasons to doubt the count."""
         return str(Status.of_count(self.reasons))
-
-    def count_readable(self) -> float:
-        """The count on the skin that is `readable`."""
-        if self.skin is None or self.points is None:
-            return self.count
-        return int(self.is_read(self.points).sum())
 
     def count_within(self, keypoints: Keypoints) -> float:
         """The count in the region that ``keypoints`` cover."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import expit
 
 from skachene.counting.calibration import calibrate_decoder
 from skachene.counting.decoding import Decoder
@@ -129,7 +128,8 @@ class GNetCounter(LearnedCounter):
         return decoder.decode(surface, self._respond(surface))
 
     def _respond(self, surface: SurfaceMap) -> np.ndarray:
-        return expit(self.weights_.apply(surface, self.device))
+        logits = self.weights_.apply(surface, self.device)
+        return 1 / (1 + np.exp(np.minimum(-logits, 80)))  # Several times faster than SciPy's.
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

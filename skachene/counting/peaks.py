@@ -1,10 +1,10 @@
 """From a response map to pixels."""
 
+import cv2
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
-from skimage.measure import label
 
 from skachene.numerics.filters import local_maximum, pad_columns
 from skachene.surface import SurfaceMap
@@ -42,14 +42,14 @@ def _extend(image: np.ndarray) -> np.ndarray:
 
 def blob_centers(mask: np.ndarray, wrap: bool) -> np.ndarray:
     """The centre of each 8-connected blob. Blobs that meet across the seam are one."""
-    labels, n = label(mask, return_num=True)
+    n, labels = cv2.connectedComponents(np.ascontiguousarray(mask, bool).view(np.uint8))
     rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
     blob, width = labels[rows, columns], mask.shape[1]
-    if wrap and len(blob):
+    if wrap and mask[:, 0].any():
         left = np.tile(labels[:, 0], 3)
         right = np.concatenate([ndimage.shift(labels[:, -1], k, order=0) for k in (-1, 0, 1)])
         meet = (left > 0) & (right > 0)
-        links = sparse.coo_matrix((np.ones(meet.sum()), (left[meet], right[meet])), (n + 1, n + 1))
+        links = sparse.coo_matrix((np.ones(meet.sum()), (left[meet], right[meet])), (n, n))
         blob = connected_components(links, directed=False)[1][blob]
     _, first, blob = np.unique(blob, return_index=True, return_inverse=True)
     if wrap:
@@ -58,7 +58,7 @@ def blob_centers(mask: np.ndarray, wrap: bool) -> np.ndarray:
     centers = np.column_stack([np.bincount(blob, v) / np.bincount(blob) for v in (rows, columns)])
     if wrap:
         centers[:, 1] = (centers[:, 1] + 0.5) % width - 0.5
-    return centers
+    return centers[np.argsort(first)]
 
 
 def suppress(pixels: np.ndarray, scores: np.ndarray, distance: float, period: int) -> np.ndarray:

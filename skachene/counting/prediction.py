@@ -11,8 +11,10 @@ from skachene.counting.inputs import as_surface
 from skachene.errors import InputError
 from skachene.estimators.samples import as_samples, sample_name
 from skachene.estimators.steps import list_steps
+from skachene.numerics.threads import serial_blas
 
 
+@serial_blas
 def detect_sample(model: Any, sample: Any, name: str) -> Detection:
     """Like `detect`, for one sample that errors and the result call ``name``."""
     *transformers, counter = (step for _, step in list_steps(model))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skachene.errors import InputError
+from skachene.numerics.memory import keep_freed_memory
 from skachene.surface import SurfaceMap
 
 if TYPE_CHECKING:
@@ -18,12 +19,17 @@ _SEAM = 32  # Columns borrowed across the seam; what lies further has no measura
 
 
 def choose_device(device: str) -> str:
-    """Resolve ``"auto"`` to CUDA where there is one, and otherwise the CPU."""
+    """Resolve ``"auto"`` to CUDA where there is one, and otherwise the CPU. Check any other."""
     import torch
 
-    if device != "auto":
-        return device
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:  # Each backend has its own.
+        cause = str(error).partition("\n")[0][:100].rstrip(".")
+        raise InputError(f"The device {device!r} cannot be used ({cause}).") from error
+    return device
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +104,7 @@ class Weights:
         """The network's ``(outputs, H, W)`` images. Coarser ones are enlarged."""
         import torch
 
+        keep_freed_memory()
         device = choose_device(device)
         network = self.predictor
         if str(network.offset.device) != device:

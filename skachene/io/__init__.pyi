@@ -4,12 +4,12 @@ from .images.read import read_image as read_image
 from .images.stacks import read_stack as read_stack
 from .labels.maps import lift_points as lift_points
 from .labels.maps import write_map as write_map
-from .labels.pairing import UnpairedWarning as UnpairedWarning
-from .labels.pairing import load_counts as load_counts
-from .labels.pairing import load_groups as load_groups
+from .labels.names import UnpairedWarning as UnpairedWarning
 from .labels.pairing import load_labels as load_labels
 from .labels.read import read_labels as read_labels
 from .labels.read import read_points as read_points
+from .labels.tables import load_counts as load_counts
+from .labels.tables import load_groups as load_groups
 from .labels.write import write_points as write_points
 from .scan import FruitPath as FruitPath
 from .scan import Scan as Scan

@@ -27,6 +27,7 @@ KINDS = {
     "photos": f"photographs ({', '.join(IMAGE_SUFFIXES)})",
     "stacks": f"stacks (folders of {MIN_FRAMES} or more images, or multi-page TIFFs)",
 }
+DEPTH_FILES = "depth.tif", "confidence.tif", "all_in_focus.png", "preview.png"
 # What lies beside samples: textures, labels, tables, notes and models.
 _NO_SAMPLES = {*IMAGE_SUFFIXES, *LABEL_SUFFIXES, ".mtl", ".bin", ".tga", ".exr", ".npz", ".npy"}
 _NO_SAMPLES |= {".md", ".pdf", ".html", ".xlsx", ".ods", ".log", ".ini", ".db", ".safetensors"}
@@ -100,7 +101,7 @@ def _search(folder: Path, kind: str) -> list[Path]:
     if kind == "scans":
         files = [file for file in walk(folder, SCAN_SUFFIXES) if not _is_our_points(file)]
         return [f for f in files if f.suffix.lower() != ".zip" or holds_one_scan(f, SCAN_SUFFIXES)]
-    images = [file for file in walk(folder, IMAGE_SUFFIXES) if not _is_our_picture(file)]
+    images = [file for file in walk(folder, IMAGE_SUFFIXES) if not _is_our_picture(file, kind)]
     if kind == "photos":
         return images
     stacks: list[Path] = []
@@ -122,10 +123,12 @@ def has_pages(path: Path) -> bool:
         return True
 
 
-def _is_our_picture(path: Path) -> bool:
-    """Whether this is a marked photograph, a scan's numbered tray or its exported map."""
+def _is_our_picture(path: Path, kind: str) -> bool:
+    """Whether this is a marked photograph, a scan's numbered tray or map, or a stack's depth."""
     is_tray = Path(path.name.removesuffix(".fruit.png")).suffix.lower() in SCAN_SUFFIXES
-    return is_tray or geometry_path(path).exists() or read_marked(path) is not None
+    is_depth = path.name in DEPTH_FILES and path.with_name(DEPTH_FILES[1]).exists()
+    is_depth &= path.name != DEPTH_FILES[2] or kind == "stacks"  # The sharp image can be counted.
+    return is_tray or is_depth or geometry_path(path).exists() or read_marked(path) is not None
 
 
 def fruit_name(names: dict[Path, str], scan: Path | FruitPath) -> str:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skachene.numerics.jit import kernel
 from skachene.projection.harmonics import DEGREE, DEGREES, basis, even_directions, robust_fit
 
 _DIRECTIONS = even_directions(600)
 _RINGS, _SPOKES = 20, 40
+_LAYER = 1.15  # Of the least radius in a bin.
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +81,36 @@ def fit_body(points: np.ndarray, center: np.ndarray, degree: int = DEGREE) -> Bo
     directions, radii = polar(points - center)
     # Bins of equal area, in axes that turn with the scan.
     axes = np.linalg.eigh(directions.T @ directions)[1]
-    local = directions @ axes
-    signs = np.where((local * local * local).sum(axis=0) < 0, -1.0, 1.0)
-    axes, local = axes * signs, local * signs
-    ring = np.minimum((local[:, 2] + 1) * _RINGS / 2, _RINGS - 1).astype(int)
-    spoke = ((np.arctan2(local[:, 1], local[:, 0]) / np.pi + 1) * _SPOKES / 2).astype(int)
-    bins = ring * _SPOKES + spoke % _SPOKES
-    nearest = np.full(_RINGS * _SPOKES, np.inf)
-    np.minimum.at(nearest, bins, radii)
-    # Averaging the nearest layer keeps pits and noise from shrinking the shell.
-    layer = radii < 1.15 * nearest[bins]
-    counts = np.bincount(bins, layer)
-    filled = counts > 0
-    sums = [np.bincount(bins, layer * v)[filled] for v in (*local.T, radii)]
-    directions, values = polar(np.column_stack(sums[:3]))[0], np.log(sums[3] / counts[filled])
+    local = axes.T @ directions.T
+    signs = np.where((local * local * local).sum(axis=1) < 0, -1.0, 1.0)
+    axes, local = axes * signs, local * signs[:, None]
+    sums = _sum_nearest_layer(local, np.arctan2(local[1], local[0]), radii)
+    sums = sums[sums[:, 4] > 0]
+    directions, values = polar(sums[:, :3])[0], np.log(sums[:, 3] / sums[:, 4])
     coefficients = robust_fit(directions, values, degree)
     on_shell = np.abs(basis(directions) @ coefficients - values) < 0.08
-    return Body(center, axes, coefficients, on_shell.sum() / nearest.size)
+    return Body(center, axes, coefficients, on_shell.sum() / (_RINGS * _SPOKES))
+
+
+@kernel
+def _sum_nearest_layer(local: np.ndarray, azimuths: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """For each bin, the sums of x, y, z, the radius and 1 over the points nearest to the centre.
+
+    Averaging a layer keeps pits and noise from shrinking the shell.
+    """
+    bins, nearest = np.empty(len(radii), np.uint32), np.full(_RINGS * _SPOKES, np.inf)
+    for i in range(len(radii)):
+        ring = max(0, min(int((local[2, i] + 1) * _RINGS / 2), _RINGS - 1))
+        bins[i] = ring * _SPOKES + int((azimuths[i] / np.pi + 1) * _SPOKES / 2) % _SPOKES
+        nearest[bins[i]] = min(nearest[bins[i]], radii[i])
+    sums = np.zeros((len(nearest), 5))
+    for i in range(len(radii)):
+        if radii[i] < _LAYER * nearest[bins[i]]:
+            for k in range(3):
+                sums[bins[i], k] += local[k, i]
+            sums[bins[i], 3] += radii[i]
+            sums[bins[i], 4] += 1
+    return sums
 
 
 def recenter(points: np.ndarray, center: np.ndarray) -> Body:

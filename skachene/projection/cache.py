@@ -51,7 +51,8 @@ def pick_fruit(scan: Scan, number: int) -> Scan:
 def fingerprint(scan: Scan, settings: Any) -> str:
     """A key that changes with the scan's content, the settings and the release."""
     spans = [(texture.start, texture.stop, texture.wrap) for texture in scan.textures]
-    digest = xxhash.xxh3_128(repr((__version__, settings, spans, scan.lost_color)).encode())
+    facts = __version__, settings, spans, scan.lost_color, scan.is_one_fruit
+    digest = xxhash.xxh3_128(repr(facts).encode())
     arrays = [scan.vertices, scan.faces, scan.colors, scan.uv, *(t.image for t in scan.textures)]
     for array in arrays:
         digest.update(repr(None if array is None else array.shape).encode())

@@ -1,5 +1,6 @@
 """The latitude-longitude grids on which a scan is seen."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import cv2
@@ -34,7 +35,7 @@ class Grid:
         columns = round(360 / delta)
         rows = round(2 * _HALF_BAND / 360 * columns)
         top = np.pi / 2 - np.pi * rows / columns
-        return cls(center, np.array([frame, frame[[1, 2, 0]]]), top, rows, columns)
+        return cls(center, _views(frame), top, rows, columns)
 
     @classmethod
     def band(cls, center: np.ndarray, roi: tuple[float, float], delta: float) -> "Grid":
@@ -123,6 +124,9 @@ class Grid:
 
     def solid_angles(self, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """Every ``stride``-th pixel, and the solid angle that it stands for, counted once."""
+        return _solid_angles(self.top, self.rows, self.columns, len(self.frames), stride)
+
+    def _find_solid_angles(self, stride: int) -> tuple[np.ndarray, np.ndarray]:
         rows = np.arange(stride // 2, self.rows, stride)
         stacked = (rows + self.rows * np.arange(len(self.frames))[:, None]).ravel()
         pixels = np.stack(np.meshgrid(stacked, np.arange(0, self.columns, stride)), axis=-1)
@@ -150,6 +154,19 @@ class Grid:
         south = np.gradient(log_radius, axis=1) / np.float32(self.step)
         east = np.roll(log_radius, -1, axis=2) - np.roll(log_radius, 1, axis=2)
         return south, east / (2 * self.step * np.sin(self.polar_angles)[:, None]).astype(np.float32)
+
+
+@functools.lru_cache(8)
+def _solid_angles(
+    top: float, rows: int, columns: int, n_views: int, stride: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """They are the same in any pose, and must not be changed."""
+    grid = Grid(np.zeros(3), _views(np.eye(3))[:n_views], top, rows, columns)
+    return grid._find_solid_angles(stride)
+
+
+def _views(frame: np.ndarray) -> np.ndarray:
+    return np.array([frame, frame[[1, 2, 0]]])
 
 
 def unit_vectors(theta: np.ndarray, phi: np.ndarray) -> np.ndarray:

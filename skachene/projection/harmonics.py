@@ -57,14 +57,15 @@ def robust_fit(directions: np.ndarray, values: np.ndarray, degree: int = DEGREE)
     design = basis(directions)
     coefficients = np.zeros(len(DEGREES))
     coefficients[0] = np.median(values)
+    middle = len(values) // 2
     stages = [(2, 0.6), (3, 0.3), (4, 0.15), (4, 0.1), (6, 0.08), (8, 0.06), (8, 0.06)]
     for stage_degree, tolerance in stages:
         if stage_degree > degree:
             break
         k = (stage_degree + 1) ** 2
         residuals = values - design @ coefficients
-        tolerance = max(tolerance, 3 * float(np.median(np.abs(residuals))))
-        weighted = design[:, :k] / (1 + (residuals / tolerance) ** 4)[:, None]
+        tolerance = max(tolerance, 3 * float(np.partition(np.abs(residuals), middle)[middle]))
+        weighted = design[:, :k] / (1 + np.square(np.square(residuals / tolerance)))[:, None]
         bending = 0.01 * (DEGREES[:k] * (DEGREES[:k] + 1.0)) ** 2
         normal = weighted.T @ design[:, :k] + np.diag(bending)
         coefficients[:k] = np.linalg.solve(normal, weighted.T @ values)

@@ -32,8 +32,10 @@ def mesh_skin(scan: Scan, grid: Grid, shell: np.ndarray, size: float, color: boo
         seed = layered & ~_broad(layered, grid)
         radius, face = np.where(seed, outer, inner), np.where(seed, outer_face, inner_face)
     valid = (radius > 0) & (radius < shell * np.float32(CEILING))
-    seen = face[:, ::4, ::4][valid[:, ::4, ::4]]
-    area = np.median(face_areas(scan.vertices, scan.faces[seen])) if len(seen) else np.inf
+    seen = face[:, ::6, ::6][valid[:, ::6, ::6]]
+    area = (
+        np.median(face_areas(scan.vertices, scan.faces.take(seen, axis=0))) if len(seen) else np.inf
+    )
     spacing = float(np.degrees(np.sqrt(2 * area) / size))
     return Skin(radius, valid, _paint(scan, grid, face) if color else None, spacing)
 

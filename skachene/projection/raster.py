@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from skachene.numerics.jit import kernel
+from skachene.numerics.jit import bare_kernel, kernel
+from skachene.numerics.threads import map_threads
 from skachene.projection.grid import Grid
 
 
@@ -21,14 +22,24 @@ def rasterize(
     hit = np.zeros((2, *grid.shape), dtype=np.int32)
     theta, phi = grid.polar_angles, grid.azimuths
     tables = np.sin(theta), np.cos(theta), np.sin(phi), np.cos(phi)
-    local = np.empty((len(vertices), 3), dtype=np.float32)
-    rows, columns = np.empty((2, len(vertices)), dtype=np.float32)
-    for view, frame in enumerate(grid.frames):
-        _place(vertices, grid.center, frame / unit, local)
-        _angles(local.ravel(), np.float32(grid.top), np.float32(grid.step), rows, columns)
+
+    def draw(view: int) -> None:
         buffers = floor[view], radii[0, view], radii[1, view], hit[0, view], hit[1, view]
-        _draw(local, rows, columns, faces, grid.step, span, *tables, *buffers)
+        _draw(*view_points(vertices, grid, view, unit), faces, grid.step, span, *tables, *buffers)
+
+    map_threads(draw, range(len(grid.frames)))
     return radii, hit
+
+
+def view_points(
+    points: np.ndarray, grid: Grid, view: int, unit: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points in one view's axes and in multiples of ``unit``, and their rows and columns there."""
+    local = np.empty((len(points), 3), dtype=np.float32)
+    rows, columns = np.empty((2, len(points)), dtype=np.float32)
+    _place(points, grid.center, grid.frames[view] / unit, local)
+    _angles(local.ravel(), np.float32(grid.top), np.float32(grid.step), rows, columns)
+    return local, rows, columns
 
 
 @kernel
@@ -40,6 +51,7 @@ def _place(vertices: np.ndarray, center: np.ndarray, frame: np.ndarray, out: np.
 
 
 _F = np.float32
+_BATCH = 1024  # Faces.
 
 
 @kernel
@@ -65,6 +77,50 @@ def _angles(
 
 
 @kernel
+def _find_boxes(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    faces: np.ndarray,
+    start: int,
+    step: np.float32,
+    height: int,
+    width: int,
+    boxes: np.ndarray,
+) -> int:
+    """List a batch's faces that may cover a pixel, each with its first and last row and column.
+
+    About half do, at random, so a branch on that would be mispredicted.
+    """
+    slack, half, count = _F(3e-5) / step, _F(width / 2), 0  # The error of _atan2, in pixels.
+    for f in range(start, min(start + _BATCH, len(faces))):
+        face = np.uint32(f)
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        top, bottom = min(rows[a], rows[b], rows[c]), max(rows[a], rows[b], rows[c])
+        ua, ub, uc = columns[a], columns[b], columns[c]
+        left, right = min(ua, ub, uc), max(ua, ub, uc)
+        span = right - left
+        if span >= half - 1:
+            if span > half:  # Across the seam.
+                ua += _F(width if ua < half else 0)
+                ub += _F(width if ub < half else 0)
+                uc += _F(width if uc < half else 0)
+                left, right = min(ua, ub, uc), max(ua, ub, uc)
+                span = right - left
+            if span >= half - 1:  # Around a pole.
+                left, right = _F(0), _F(width - 1)
+        # An edge is a great arc, which bows towards the pole beyond both of its ends.
+        bow = span * span * step * _F(1 / 8) + slack
+        first_row = max(0, int(np.ceil(top - bow)))
+        last_row = min(height - 1, int(np.floor(bottom + bow)))
+        first_column, last_column = np.ceil(left - slack), np.floor(right + slack)
+        at = np.uint32(count)
+        boxes[at, 0], boxes[at, 1], boxes[at, 2] = f, first_row, last_row
+        boxes[at, 3], boxes[at, 4] = first_column, last_column
+        count += (first_row <= last_row) & (first_column <= last_column)
+    return count
+
+
+@kernel
 def _draw(
     xyz: np.ndarray,
     rows: np.ndarray,
@@ -83,56 +139,64 @@ def _draw(
     outer_face: np.ndarray,
 ) -> None:
     height, width = floor.shape
-    slack = 3e-5 / step  # The error of _atan2, in pixels.
-    for f in range(len(faces)):
-        a, b, c = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
-        top, bottom = min(rows[a], rows[b], rows[c]), max(rows[a], rows[b], rows[c])
-        ua, ub, uc = columns[a], columns[b], columns[c]
-        left, right = min(ua, ub, uc), max(ua, ub, uc)
-        if right - left > width / 2:  # Across the seam.
-            ua += _F(width if ua < width / 2 else 0)
-            ub += _F(width if ub < width / 2 else 0)
-            uc += _F(width if uc < width / 2 else 0)
-            left, right = min(ua, ub, uc), max(ua, ub, uc)
-        # An edge is a great arc, which bows towards the pole beyond both of its ends.
-        bow = (right - left) ** 2 * step / 8 + slack
-        if right - left >= width / 2 - 1:  # Around a pole.
-            left, right = _F(0), _F(width - 1)
-        first_row, last_row = (
-            max(0, math.ceil(top - bow)),
-            min(height - 1, math.floor(bottom + bow)),
-        )
-        first_column, last_column = math.ceil(left - slack), math.floor(right + slack)
-        if first_row > last_row or first_column > last_column:
-            continue
-        ax, ay, az = np.float64(xyz[a, 0]), np.float64(xyz[a, 1]), np.float64(xyz[a, 2])
-        bx, by, bz = np.float64(xyz[b, 0]), np.float64(xyz[b, 1]), np.float64(xyz[b, 2])
-        cx, cy, cz = np.float64(xyz[c, 0]), np.float64(xyz[c, 1]), np.float64(xyz[c, 2])
-        # The planes through the centre and each edge; their sum is the face's normal.
-        px, py, pz = by * cz - bz * cy, bz * cx - bx * cz, bx * cy - by * cx
-        qx, qy, qz = cy * az - cz * ay, cz * ax - cx * az, cx * ay - cy * ax
-        rx, ry, rz = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
-        volume = ax * px + ay * py + az * pz
-        if abs(volume) < 1e-14:
-            continue
-        scale = 1 / volume
-        for i in range(first_row, last_row + 1):
-            row = np.uint32(i)
-            ring, z = sin_theta[row] * scale, cos_theta[row] * scale
-            for j in range(first_column, last_column + 1):
+    boxes = np.empty((_BATCH, 5), np.int32)
+    # A ray's hits are listed before they are drawn, which spares the test a branch.
+    hits, nearness, count = np.empty((_BATCH, 3), np.uint32), np.empty(_BATCH), 0
+    for start in range(0, len(faces), _BATCH):
+        for n in range(_find_boxes(rows, columns, faces, start, _F(step), height, width, boxes)):
+            f, row, last_row = np.uint32(boxes[n, 0]), np.uint32(boxes[n, 1]), boxes[n, 2]
+            first_column, last_column = boxes[n, 3], boxes[n, 4]
+            a, b, c = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
+            ax, ay, az = np.float64(xyz[a, 0]), np.float64(xyz[a, 1]), np.float64(xyz[a, 2])
+            bx, by, bz = np.float64(xyz[b, 0]), np.float64(xyz[b, 1]), np.float64(xyz[b, 2])
+            cx, cy, cz = np.float64(xyz[c, 0]), np.float64(xyz[c, 1]), np.float64(xyz[c, 2])
+            # The planes through the centre and each edge; their sum is the face's normal.
+            px, py, pz = by * cz - bz * cy, bz * cx - bx * cz, bx * cy - by * cx
+            qx, qy, qz = cy * az - cz * ay, cz * ax - cx * az, cx * ay - cy * ax
+            rx, ry, rz = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+            volume = ax * px + ay * py + az * pz
+            if abs(volume) < 1e-14:
+                continue
+            scale, j = 1 / volume, first_column
+            for _ in range((last_row - row + 1) * (last_column - first_column + 1)):
                 column = np.uint32(j - width if j >= width else j + width if j < 0 else j)
+                ring, z = sin_theta[row], cos_theta[row]
                 x, y = ring * cos_phi[column], ring * sin_phi[column]
-                p, q = x * px + y * py + z * pz, x * qx + y * qy + z * qz
-                r = x * rx + y * ry + z * rz
-                if min(p, q, r) < -1e-7 * (p + q + r) or p + q + r <= 0:
-                    continue
-                radius = 1 / (p + q + r)
-                if radius < floor[row, column]:
-                    continue
-                if radius < inner[row, column] or inner[row, column] == 0:
-                    inner[row, column], inner_face[row, column] = radius, f
-                if outer[row, column] < radius < span * floor[row, column]:
-                    outer[row, column], outer_face[row, column] = radius, f
+                p, q = (x * px + y * py + z * pz) * scale, (x * qx + y * qy + z * qz) * scale
+                r = (x * rx + y * ry + z * rz) * scale
+                at = np.uint32(count)
+                hits[at, 0], hits[at, 1], hits[at, 2], nearness[at] = row, column, f, p + q + r
+                count += (min(p, q, r) >= -1e-7 * (p + q + r)) & (p + q + r > 0)
+                if count == _BATCH:
+                    _keep(hits, nearness, count, span, floor, inner, outer, inner_face, outer_face)
+                    count = 0
+                row, j = (
+                    np.uint32(row + (j == last_column)),
+                    first_column if j == last_column else j + 1,
+                )
+    _keep(hits, nearness, count, span, floor, inner, outer, inner_face, outer_face)
+
+
+@bare_kernel
+def _keep(
+    hits: np.ndarray,
+    nearness: np.ndarray,
+    count: int,
+    span: float,
+    floor: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+    inner_face: np.ndarray,
+    outer_face: np.ndarray,
+) -> None:
+    for n in range(count):
+        row, column, f, radius = hits[n, 0], hits[n, 1], hits[n, 2], 1 / nearness[n]
+        if radius < floor[row, column]:
+            continue
+        if radius < inner[row, column] or inner[row, column] == 0:
+            inner[row, column], inner_face[row, column] = radius, f
+        if outer[row, column] < radius < span * floor[row, column]:
+            outer[row, column], outer_face[row, column] = radius, f
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A fixed number of points spread over a scan, and its centroid."""
 
+import functools
 import math
 
 import numpy as np
@@ -15,7 +16,7 @@ def face_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """The area of each triangle."""
     areas = np.empty(len(faces))
     for f in range(len(faces)):
-        a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+        a, b, c = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
         x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
         ux, uy, uz = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
         vx, vy, vz = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
@@ -35,14 +36,35 @@ def surface_centroid(scan: Scan) -> np.ndarray:
 
 def sample_surface(scan: Scan, count: int = _SAMPLES) -> np.ndarray:
     """Points on the scan, in random order, which move with it when it is moved or scaled."""
-    rng = np.random.default_rng(0)
     if not len(scan.faces):
         n = len(scan.vertices)
-        return scan.vertices[rng.choice(n, min(n, count), replace=False)]
+        return scan.vertices[np.random.default_rng(0).choice(n, min(n, count), replace=False)]
+    order, weights = _draw_places(count)
+    areas = face_areas(scan.vertices, scan.faces)
+    return _place_samples(scan.vertices, scan.faces, areas, weights).take(order, axis=0)
+
+
+@functools.lru_cache(4)
+def _draw_places(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The order in which to give the samples, and each one's weights of its face's corners."""
+    rng = np.random.default_rng(0)
+    order = rng.permutation(count)
+    return order, rng.dirichlet(np.ones(3), count)[np.argsort(order)]
+
+
+@kernel
+def _place_samples(
+    vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     # Half by area and half by face: neither a table of two huge faces nor a dense crumb can
     # take every sample.
-    areas = face_areas(scan.vertices, scan.faces)
-    weights = np.cumsum(areas + areas.mean())
-    chosen = np.searchsorted(weights, (np.arange(count) + 0.5) / count * weights[-1])
-    corners = scan.vertices.take(scan.faces[rng.permutation(chosen)], axis=0)
-    return np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), count), corners)
+    samples, usual = np.zeros((len(weights), 3)), areas.mean()
+    step, face, reached = 2 * usual * len(faces) / len(samples), 0, areas[0] + usual
+    for n in range(len(samples)):
+        while reached < (n + 0.5) * step and face < len(faces) - 1:
+            face += 1
+            reached += areas[face] + usual
+        for corner in range(3):
+            for k in range(3):
+                samples[n, k] += weights[n, corner] * vertices[faces[face, corner], k]
+    return samples

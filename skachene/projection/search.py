@@ -27,7 +27,7 @@ def find_bodies(scan: Scan, samples: np.ndarray) -> list[Body]:
         first = max(first, _fit_ball(samples, *ball), key=_fruit_score)
 
     bodies = [first] if first.enclosed > 0.7 and first.is_spheroid() else []
-    for size in _SAMPLE_SIZES:
+    for size in () if bodies and scan.is_one_fruit else _SAMPLE_SIZES:
         points = samples if size <= len(samples) else sample_surface(scan, size)
         counts = _add_bodies(bodies, points, size)
         if (counts and np.median(counts) >= _ENOUGH) or len(points) < size:

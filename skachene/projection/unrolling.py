@@ -1,10 +1,13 @@
 """One scan to one surface map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from skachene.io.scan import Scan
+from skachene.numerics.memory import keep_freed_memory
+from skachene.numerics.threads import map_threads, serial_blas
 from skachene.projection.body import fit_body
 from skachene.projection.channels import GROUPS
 from skachene.projection.clouds import cloud_skin
@@ -22,6 +25,7 @@ LEAST_COVERAGE = 0.9
 COARSEST = 1.6  # Degrees between vertices: about 16,000 on the fruit. An achene is 3° to 5° long.
 
 
+@serial_blas
 def project_scan(
     scan: Scan,
     *,
@@ -31,9 +35,11 @@ def project_scan(
     center: str,
 ) -> SurfaceMap:
     """Project a scan. `SphericalProjector` describes the parameters."""
+    keep_freed_memory()
     samples, (body, *others) = survey_scan(scan)
     if others:
         scan = scan.select(np.flatnonzero(find_owners(scan, [body, *others]) == 0))
+        scan = replace(scan, is_one_fruit=True)
         samples, (body, *_) = survey_scan(scan)
     if (outer := without_inner_wall(scan, body)) is not None:
         outer_samples, (outer_body, *_) = survey_scan(outer)
@@ -52,13 +58,21 @@ def project_scan(
     wider, own = grid.widened(0 if roi is None else 8)
     shell = wider.shell(body)
     find_skin = mesh_skin if len(scan.faces) else cloud_skin
-    skin = _patch(find_skin(scan, wider, shell, body.size, "color" in channels), shell, wider)
-    images = {k: v for group in channels for k, v in GROUPS[group](skin, shell, wider).items()}
+    skin = find_skin(scan, wider, shell, body.size, "color" in channels)
 
-    def stacked(views: np.ndarray) -> np.ndarray:
-        return views[:, own].reshape(-1, grid.columns)
+    def draw(view: int) -> tuple[Skin, dict[str, np.ndarray]]:
+        at = slice(view, view + 1)
+        alone = shell[at], replace(wider, frames=wider.frames[at])
+        color = None if skin.color is None else skin.color[:, at]
+        part = _patch(Skin(skin.radius[at], skin.valid[at], color, skin.spacing), *alone)
+        return part, {k: v for group in channels for k, v in GROUPS[group](part, *alone).items()}
 
-    valid, radius = stacked(skin.valid), stacked(skin.radius) * np.float32(body.size)
+    def stacked(views: Iterable[np.ndarray]) -> np.ndarray:
+        return np.concatenate([view.reshape(-1, grid.columns)[own] for view in views])
+
+    parts, images = zip(*map_threads(draw, range(len(shell))), strict=True)
+    valid = stacked(skin.valid)
+    radius = stacked(part.radius for part in parts) * np.float32(body.size)
     pixels, angles = grid.solid_angles(max(1, grid.columns // 120))
     areas = angles * stacked(shell)[tuple(pixels.T)] ** 2
     coverage = float(areas[valid[tuple(pixels.T)]].sum() / areas.sum())
@@ -69,12 +83,13 @@ def project_scan(
         Reason("coarse"): skin.spacing > COARSEST,
         **{Reason("lost_color", cause): "color" in channels for cause in scan.lost_color},
     }
-    color = (
-        None if skin.color is None else np.dstack([stacked(c).astype(np.uint8) for c in skin.color])
-    )
+    color = None
+    if skin.color is not None:
+        color = np.dstack([stacked(p.color[c].astype(np.uint8) for p in parts) for c in range(3)])
+    layers = stacked(view[name] for name in images[0] for view in images)
     return SurfaceMap(
-        channels=np.array([stacked(image) for image in images.values()], np.float32),
-        names=tuple(images),
+        channels=layers.astype(np.float32, copy=False).reshape(-1, *valid.shape),
+        names=tuple(images[0]),
         height=radius,
         valid=valid,
         wrap=True,

@@ -10,7 +10,8 @@ import numpy as np
 from skachene.errors import InputError
 from skachene.io.files.checksums import file_version
 from skachene.io.find import fruit_name, sample_version
-from skachene.io.labels.pairing import NothingPairedError, pair_labels
+from skachene.io.labels.names import NothingPairedError
+from skachene.io.labels.pairing import pair_labels
 from skachene.io.labels.read import read_points
 from skachene.io.labels.receipts import Fruit, Receipts
 from skachene.io.labels.write import points_version, write_points

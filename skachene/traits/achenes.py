@@ -9,6 +9,7 @@ from skachene.counting.detection import Detection
 from skachene.errors import InputError
 from skachene.io.labels.write import point_columns
 from skachene.numerics.matching import neighbor_distances
+from skachene.numerics.threads import serial_blas
 from skachene.photographs.geometry import PhotoGeometry
 from skachene.projection.geometry import SphericalGeometry
 from skachene.results.units import millimetres_per_unit
@@ -37,6 +38,7 @@ class Achenes:
     colors: dict[str, float]
 
 
+@serial_blas
 def achene_table(detection: Detection, units: str | float | None = None) -> "pd.DataFrame":
     """A row for each achene of one counted sample.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from skachene.counting.detection import Detection
 from skachene.numerics.matching import neighbor_distances
+from skachene.numerics.threads import serial_blas
 from skachene.results.traits import TRAITS
 from skachene.surface import FEWEST_ACHENES
 from skachene.traits.achenes import measure_achenes, unit_scale
@@ -39,6 +40,7 @@ def measure(detection: Detection, units: str | float | None = None) -> dict[str,
     return measure_all(detection, units)[0]
 
 
+@serial_blas
 def measure_all(
     detection: Detection, units: str | float | None
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -11,7 +11,7 @@ import numpy as np
 from skachene.batch.rows import Cells, read_rows
 from skachene.batch.table import scan_path
 from skachene.errors import InputError
-from skachene.io.labels.pairing import load_groups, unify_spellings
+from skachene.io.labels.tables import load_groups, unify_spellings
 from skachene.io.scan import FruitPath
 from skachene.results.record import Record
 from skachene.results.traits import TRAITS

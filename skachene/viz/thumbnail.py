@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from skachene.counting.detection import Detection
+from skachene.numerics.threads import serial_blas
 from skachene.projection.body import polar
 from skachene.projection.geometry import SphericalGeometry
 
@@ -13,6 +14,7 @@ _PLASTER = 196, 188, 178
 _SHIFT = 4  # OpenCV takes places in sixteenths of a pixel.
 
 
+@serial_blas
 def draw_thumbnail(detection: Detection) -> bytes:
     """A JPEG of a photographed fruit, or of a scanned one's widest side with the tip down."""
     points = np.zeros((0, 3)) if detection.points is None else detection.points

@@ -9,7 +9,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from skachene import InputError, load_model
-from skachene.batch import count_scans
+from skachene.batch import count_scans, workers
 from skachene.batch.job import Job
 from skachene.batch.workers import run_locally, run_on_cluster
 from skachene.io import find_scans, load_labels
@@ -41,6 +41,27 @@ def test_a_crash_costs_one_row():
     results = dict(run_locally(fragile_job(), tasks, 2))
     assert str(results.pop(2)[0].record.status).startswith("error: it ended the process")
     assert sorted(results) == [0, 1, 3, 4, 5] and all(map(str.isdigit, results.values()))
+
+
+def test_workers_keep_to_the_cpu_unless_asked_and_are_few_on_a_gpu(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    assert Job.create(None, None).load_model()[-1].device == "cpu"
+    monkeypatch.setattr(workers, "_useful_workers", lambda n: 16)
+    started = []
+
+    def run_pool(job, tasks, waiting, n):
+        yield started.append(n), waiting.clear()
+
+    monkeypatch.setattr(workers, "_run_pool", run_pool)
+    for device, n_jobs in [("cpu", None), ("cuda", None), ("cuda", 5)]:
+        list(run_locally(Job(None, "", None, device=device), [("a", {})] * 99, n_jobs))
+    assert started == [16, 2, 5]
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "gpu"])
+def test_a_device_that_is_not_there_stops_the_batch(harvest, device):
+    with pytest.raises(InputError, match=f"The device '{device}' cannot be used"):
+        count_scans("scans", device=device)
 
 
 def test_workers_share_the_cores_and_negative_jobs_count_back_from_them(monkeypatch):

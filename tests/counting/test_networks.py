@@ -8,6 +8,7 @@ from safetensors.torch import save_file
 from skachene import InputError
 from skachene.counting.inputs import as_surface
 from skachene.counting.networks import CAN, CSRNet, GNet
+from skachene.counting.networks.crowd import _AveragePool
 from skachene.counting.networks.layers import upsampler
 from skachene.counting.training import MaskedLoss
 from skachene.counting.weights import Weights
@@ -72,3 +73,10 @@ def test_vgg_weights_load_from_a_file_or_a_hub_name(tmp_path, monkeypatch):
         assert torch.equal(network.features[21].weight, state["features.21.weight"])
     with pytest.raises(InputError, match="width=64"):
         CSRNet(3, 4).load_vgg(tmp_path / "vgg.pth")
+
+
+@pytest.mark.parametrize("shape", [(2, 5), (13, 90), (12, 6)])
+@pytest.mark.parametrize("size", [1, 3, 6])
+def test_cans_pooling_is_torchs_without_the_operation_that_mps_lacks(shape, size):
+    x = torch.rand(2, 3, *shape, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(_AveragePool(size)(x), torch.nn.AdaptiveAvgPool2d(size)(x))

@@ -28,6 +28,6 @@ class CompactUNet(Network):
         fine = self.fine(x)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
-        middle = self.join_middle(self.up_middle(coarse + self.context(coarse)) + middle)
-        fine = self.join_fine(self.up_fine(middle) + fine)
+        middle = self.join_middle(self.up_middle(coarse + self.context(coarse)).add_(middle))
+        fine = self.join_fine(self.up_fine(middle).add_(fine))
         return nn.functional.pixel_shuffle(self.head(fine), 2)

@@ -66,13 +66,27 @@ class CSRNet(Network):
             tensor.copy_(found)
 
 
+class _AveragePool(nn.Module):
+    """`nn.AdaptiveAvgPool2d` as two products. On MPS, that needs sides that divide evenly."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        down, across = (
+            functional.adaptive_avg_pool1d(torch.eye(side), self.size).to(x) for side in x.shape[2:]
+        )
+        return down.T @ x @ across
+
+
 class _Context(nn.Module):
     """Features pooled at four scales, weighted by how they contrast with the local ones."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.scales = nn.ModuleList(
-            nn.Sequential(nn.AdaptiveAvgPool2d(k), nn.Conv2d(width, width, 1, bias=False))
+            nn.Sequential(_AveragePool(k), nn.Conv2d(width, width, 1, bias=False))
             for k in (1, 2, 3, 6)
         )
         self.contrasts = nn.ModuleList(nn.Conv2d(width, width, 1) for _ in self.scales)

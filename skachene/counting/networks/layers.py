@@ -20,8 +20,8 @@ class Network(nn.Module):
         self.register_buffer("gain", torch.ones(channels, 1, 1))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        x = x.contiguous(memory_format=torch.channels_last)
-        return self.map(torch.addcmul(-self.offset * self.gain, x, self.gain))
+        x = torch.addcmul(-self.offset * self.gain, x, self.gain)
+        return self.map(x.contiguous(memory_format=torch.channels_last))
 
     def map(self, x: torch.Tensor) -> torch.Tensor:
         """The network itself."""

@@ -41,6 +41,8 @@ class Scan:
         What messages call the scan.
     lost_color : tuple of str
         Each texture that the file promises and that could not be read, with the cause.
+    is_one_fruit : bool
+        Whether it was cut from a tray, so that no other fruit need be looked for.
     """
 
     vertices: np.ndarray
@@ -50,6 +52,7 @@ class Scan:
     textures: tuple[Texture, ...] = ()
     name: str = "scan"
     lost_color: tuple[str, ...] = ()
+    is_one_fruit: bool = False
 
     def select(self, kept: np.ndarray) -> "Scan":
         """The part made of the faces with the sorted indices ``kept``, or of a cloud's points."""

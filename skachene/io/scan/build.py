@@ -52,7 +52,9 @@ def triangulate(polygons: Any) -> np.ndarray:
     """Cut polygons, in rows or in a list, into fans of triangles, in order."""
     if getattr(polygons, "ndim", 1) == 2:
         if polygons.shape[1] == 3:
-            return np.stack([polygons[:, 0], polygons[:, 1], polygons[:, 2]], axis=1)
+            if polygons.strides[1] == polygons.itemsize:  # Whole rows copy faster than numbers.
+                return polygons.view(f"V{3 * polygons.itemsize}").copy().view(polygons.dtype)
+            return polygons
         fan = [(0, i, i + 1) for i in range(1, polygons.shape[1] - 1)]
         return polygons[:, fan].reshape(-1, 3) if fan else np.empty((0, 3))
     return np.array([(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)])

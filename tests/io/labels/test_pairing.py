@@ -6,7 +6,7 @@ import pytest
 from skachene import InputError
 from skachene.io import UnpairedWarning, load_counts, load_groups, load_labels, write_points
 
-pytestmark = pytest.mark.filterwarnings("error::skachene.io.labels.pairing.UnpairedWarning")
+pytestmark = pytest.mark.filterwarnings("error::skachene.io.labels.names.UnpairedWarning")
 
 
 @pytest.fixture

@@ -150,6 +150,10 @@ def test_damaged_bytes_give_a_valid_scan_or_one_line(tmp_path, kind):
         ("a.obj", TRIANGLE + "f -1 -2 -4\n", "out of range"),
         ("a.obj", TRIANGLE + "f 1 2 3\nf 1 2", "truncated"),
         ("a.obj", TRIANGLE + "v 1 2", "truncated"),
+        ("a.obj", TRIANGLE + "v 1,5 2,5 0,0\n", "line 4 is damaged"),
+        ("a.obj", TRIANGLE + "vt 0 0\nf 1/1 2/1 3", "truncated"),
+        ("a.obj", TRIANGLE + "vt 0 0\nf 1/1 2/1 3/2\n", "out of range"),
+        ("a.obj", TRIANGLE + "f 1 2 99999999999999999999999\n", "out of range"),
         ("a.obj", "# Vertices: 3\n# Faces: 2\n" + TRIANGLE + "f 1 2 3\n", "truncated"),
         ("a.xyz", "0 0 0\n1 0 0\n0 1", "truncated"),
     ],
@@ -198,6 +202,20 @@ def test_ply_polygons_of_mixed_sizes(tmp_path, order, flip):
     encoding = {"": "ascii", "<": "binary_little_endian", ">": "binary_big_endian"}[order]
     data = ply(5, len(polygons), body, encoding, comment="comment relevé")
     assert area(read_scan(write(tmp_path, "a.ply", data))) == 751
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_obj_numbers_are_read_as_python_reads_them_across_blocks(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("skachene.io.scan.obj_lines._BLOCK", 200)
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(60, 3)) * 10.0 ** rng.integers(-9, 9, (60, 1))
+    words = [[format(x, rng.choice(["", "+.6f", ".3E", ".0f", ".25f"])) for x in v] for v in values]
+    faces = rng.integers(60, size=(50, 3))
+    lines = [" v\t" + rng.choice([" ", " \\\n"]).join(v) + " # 1 2 3" for v in words]
+    lines += ["f " + " ".join(f"{rng.choice([i + 1, i - 60])}//1" for i in f) for f in faces]
+    scan = read_scan(write(tmp_path, "a.obj", rng.choice(["\n", "\r\n"]).join(lines)))
+    np.testing.assert_allclose(scan.vertices, np.array(words, float), rtol=1e-15)
+    np.testing.assert_array_equal(scan.faces, faces)
 
 
 def test_obj_as_other_programs_write_it(tmp_path):
