@@ -58,9 +58,11 @@ def accuracy_rows(table):
     yield f"{len(sound)} sound fruit that are `ok`", f"{sound['ok'].mean():.1%}", "≥ 90%"
     result = f"MAE {sound['error'].abs().mean():.2%}, bias {sound['error'].mean():+.2%}"
     yield "Their counts", result, "≤ 1.2%, within 0.5%"
+    poor = table[table["group"].isin(["smooth", "noise", "ripple"])]
     for label, part, target in [
         ("all fruit that have one", table.dropna(subset="total"), "85% to 95%"),
         ("sound fruit", sound, "≤ 6% wide"),
+        ("blurred and noisy scans that have one", poor.dropna(subset="total"), ""),
         ("half scans", table[table["group"] == "half"], "≤ 30% wide"),
     ]:
         holds, width = part["holds"].mean(), part["interval"].median()

@@ -92,38 +92,27 @@ def cone_rows() -> Rows:
     yield "Denoising the cone: speed against FastICA on the full table", result, "≥ 8"
 
 
-def error_of_the_truth(stack: np.ndarray, truth: np.ndarray) -> float:
-    """The RMSE that a perfect finder of focus would get, where the truth is not where focus is.
-
-    Pixels away from depth edges are grouped by their true frame, and each group's mean focus curve
-    shows in which frame it is in fact sharp.
-    """
-    curves = np.abs(ndimage.laplace(stack.mean(axis=-1), axes=(1, 2)))
-    curves /= curves.max(axis=0) + 1e-6
-    smooth = ndimage.morphological_gradient(truth, 7) < 2.5
-    groups = [smooth & (np.rint(truth) == frame) for frame in range(len(stack))]
-    groups = [group for group in groups if group.sum() > 30]
-    stated = np.array([truth[group].mean() for group in groups])
-    sharp = np.array([curves[:, group].mean(axis=1).argmax() for group in groups])
-    return depth_rmse(truth, truth + np.interp(truth, stated, sharp - stated))
-
-
 def data_rows(folder: Path) -> Rows:
     def summary(errors: list[float], digits: int) -> str:
         return f"{np.mean(errors):.{digits}f} ({', '.join(f'{e:.{digits}f}' for e in errors)})"
 
-    errors, floors = [], []
-    for scene in sorted(path.parent for path in folder.glob("hci/*/*D.mat")):
-        truth = loadmat(scene / f"{scene.name}D.mat")[f"{scene.name}D"] - 1.0
-        errors.append(depth_rmse(truth, depth_of(scene)))
-        floors.append(error_of_the_truth(read_stack(scene), truth))
-    yield "HCI, rendered: mean RMSE (each scene's)", summary(errors, 2), "≤ 2.6"
-    yield "HCI: RMSE of the truth against the frames that are sharp", summary(floors, 2), ""
+    # HCI's truth has its own scale and offset in each scene.
+    scores = [
+        depth_correlation(loadmat(path)[path.stem], depth_of(path.parent))
+        for path in sorted(folder.glob("hci/*/*D.mat"))
+    ]
+    yield "HCI, rendered: mean correlation (each scene's)", summary(scores, 3), "≥ 0.96"
     errors = [
         depth_rmse(-np.load(path), depth_of(path.parent)[20:379, 20:379])
         for path in sorted(folder.glob("cou/*/reference.npy"))
     ]
     yield "Cou, rendered: mean RMSE (each surface's)", summary(errors, 3), "≤ 0.15"
+    board, rng = read_stack(folder / "pcb"), np.random.default_rng(0)
+    board += 0.01 * rng.standard_normal(board.shape, np.float32)
+    sound = depth_of(board)
+    board[3] += 0.01 * 3**0.5 * rng.standard_normal(board.shape[1:], np.float32)
+    moved = f"{np.mean(np.abs(depth_of(board) - sound) > 2):.2%}"
+    yield "Circuit board, real: pixels that one noisier frame moves by over 2 frames", moved, ""
     files = find_frames(folder / "pcb")[0]
     ours = cpu_seconds(lambda: depth_of(folder / "pcb"), 3)
     plain = cpu_seconds(

@@ -78,6 +78,10 @@ def detect_each_fruit(model: Any, sample: Any, name: str) -> list[Detection]:
         return [detect_sample(rest, part, part.name) for part in photo.split()]
     if not _takes_scans(model) or isinstance(sample, FruitPath):
         return [detect_sample(model, sample, name)]
+    if type(list_steps(model)[0][1]) is not SphericalProjector:  # It may need the sample as given.
+        found = detect_sample(model, sample, name)
+        if "several_fruit" not in [reason.code for reason in found.reasons]:
+            return [found]
     parts = split_scan(SurveyedScan.of(read_scan(sample, name)))
     return [detect_sample(model, part, part.name) for part in parts]
 

@@ -30,9 +30,8 @@ def test_sound_irregular_fruit(count, seed):
     found = count(fruit.scan)
     traits = measure(found)
     assert found.status == "ok" and found.count == pytest.approx(fruit.total, rel=0.025)
-    assert (
-        traits["total_low"] <= traits["total"] <= traits["total_high"] < 1.1 * traits["total_low"]
-    )
+    low, total, high = (traits[name] for name in ("total_low", "total", "total_high"))
+    assert 0.95 * total <= low <= total <= high <= 1.05 * total
     for name in ("length", "width", "thickness"):
         assert traits[name] == pytest.approx(getattr(fruit, name), rel=0.03)
 

@@ -1,6 +1,5 @@
 """The work on one scan, which may happen in another process or on another machine."""
 
-import atexit
 import functools
 import gc
 import hashlib
@@ -26,7 +25,6 @@ from skachene.results.status import Status
 from skachene.results.units import millimetres_per_unit
 
 PICTURE_SIGNATURE = "skachene tray"
-_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -137,15 +135,6 @@ class Job:
             return all(map(self.made, records)) and self.gives(records, self.checksum(path))
         except OSError:
             return False
-
-
-def defer_garbage_collection() -> None:
-    """For a process that only counts: do not sweep the libraries' objects as they load or exit.
-
-    `Job.run` collects what each scan leaves.
-    """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 def _draw(fruit: list["skachene.Detection"], photo: Any) -> bytes | None:

@@ -14,6 +14,7 @@ from skachene.batch.receipts import (
 )
 from skachene.errors import InputError
 from skachene.io.files.atomic import atomic_path
+from skachene.io.files.checksums import file_version
 from skachene.io.images.marked import MARKED_SUFFIX, read_marked, sign_marked
 from skachene.io.labels.write import is_replaceable, points_version, write_points
 from skachene.results.record import Record
@@ -40,6 +41,11 @@ class MarkedFiles:
         """Whether all of them exist, and came from the count in ``records``."""
         is_drawn = stamp(records[0]) in (read_marked(self.picture) or [])
         return is_drawn and all(table.is_file() for table in self.tables(len(records)))
+
+    def is_unedited(self, fruit: int) -> bool:
+        """Whether the CSV of a fruit, or of the only one if 0, is as a run wrote it."""
+        table = self.tables(fruit + 1)[fruit - 1]
+        return table.is_file() and file_version(table) in (read_marked(self.picture) or [])
 
     def write_all(self, fruit: list[Result]) -> list[Record]:
         """Write all of them, or none and give each fruit an error."""

@@ -17,6 +17,7 @@ from skachene.batch.receipts import (
 )
 from skachene.errors import InputError, describe_error
 from skachene.io.files.atomic import atomic_path
+from skachene.io.files.checksums import file_version
 from skachene.io.files.ply import read_elements
 from skachene.io.files.reading import reading
 from skachene.io.files.text import HEAD_SIZE
@@ -57,6 +58,14 @@ class PointFiles:
         return is_drawn and all(
             f.csv.is_file() and stamp(records[0]) in f._comments() for f in files
         )
+
+    def is_unedited(self, fruit: int) -> bool:
+        """Whether the CSV of a fruit, or of the only one if 0, is as a run wrote it."""
+        own = self.of_fruit(fruit, 2 if fruit else 1)
+        try:
+            return own.csv.is_file() and file_version(own.csv) == own._earlier_version()
+        except NotOursError:
+            return False
 
     def write_all(self, fruit: list[Result]) -> list[Record]:
         """Write each fruit's files. The record of one that could not be is an error."""

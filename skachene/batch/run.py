@@ -93,7 +93,14 @@ def count_scans(
     point_files = {s: files(Path(points), names[s], s) for s in scans} if points else {}
     if points and labels and Path(points).resolve() == Path(labels).resolve():
         raise InputError(f"{points}: the model's points would pass for labels; use two folders.")
-    corrections = load_corrections(names, labels, kind) if labels else None
+    corrections = None
+    if labels:  # In an earlier run's points, only what somebody has edited is a correction.
+        corrections = {
+            scan: {
+                n: own[n] for n in own if not files(Path(labels), names[scan], scan).is_unedited(n)
+            }
+            for scan, own in load_corrections(names, labels, kind).items()
+        }
     if points:
         Path(points).mkdir(parents=True, exist_ok=True)
 

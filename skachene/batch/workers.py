@@ -16,8 +16,9 @@ from typing import Any
 import psutil
 
 from skachene.batch.corrections import Corrections
-from skachene.batch.job import Job, Result, defer_garbage_collection
+from skachene.batch.job import Job, Result
 from skachene.errors import InputError
+from skachene.numerics.memory import defer_garbage_collection
 
 Task = tuple[str, Corrections]  # A scan's absolute path, and its labels.
 Results = Generator[tuple[int, list[Result]], None, None]

@@ -1,6 +1,5 @@
 """``skachene count``."""
 
-import gc
 import io
 import sys
 from collections import Counter
@@ -53,12 +52,9 @@ def count(
     result is CSV, with the measures and a status for each fruit: "ok", "check: REASON" or
     "error: REASON". The exit status is 1 if any sample failed.
     """
+    options.defer_collection()
     from skachene.batch import count_scans
-    from skachene.batch.job import defer_garbage_collection
 
-    thresholds = gc.get_threshold()
-    click.get_current_context().call_on_close(lambda: gc.set_threshold(*thresholds))
-    defer_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):  # As in the file, whatever the locale and names.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     rows = count_scans(

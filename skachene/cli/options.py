@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import gc
 import math
 import os
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import click
 
+from skachene.numerics.memory import defer_garbage_collection
 from skachene.results.units import MILLIMETRES
 
 
@@ -90,6 +92,13 @@ def device(default: str) -> Any:
     """The option that says where networks run."""
     words = "Where the network runs: cpu, cuda, cuda:1 or mps. auto is CUDA if there is any."
     return click.option("--device", default=default, show_default=True, help=words)
+
+
+def defer_collection() -> None:
+    """`defer_garbage_collection` until the command ends."""
+    thresholds = gc.get_threshold()
+    click.get_current_context().call_on_close(lambda: gc.set_threshold(*thresholds))
+    defer_garbage_collection()
 
 
 def check_new(path: Path | None, overwrite: bool) -> None:

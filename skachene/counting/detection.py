@@ -23,7 +23,7 @@ _CROWDED = 8  # Pixels between achenes, below which some beside them run togethe
 _FULL_COVERAGE = 0.95
 # Half the 90% interval for each of: the count, the chance spread of its doubtful achenes, the weak
 # ones, and the crowded ones. Fitted by `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.004, 2.109, 1.013, 0.9])
+HALF_WIDTHS = np.array([0.005, 2.17, 1.416, 1.089])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,3 +1,4 @@
+from .bench import simulate_stack as simulate_stack
 from .dryad import load_dryad as load_dryad
 from .photographs import make_fruit_stacks as make_fruit_stacks
 from .photographs import make_photos as make_photos

@@ -10,7 +10,7 @@ import numpy as np
 from skachene.errors import InputError
 from skachene.io.files.folders import walk
 from skachene.io.find import find_scans
-from skachene.io.labels.pairing import UnpairedWarning
+from skachene.io.labels.names import UnpairedWarning
 from skachene.io.labels.read import read_labels
 from skachene.keypoints import Band, KeypointList, Keypoints
 from skachene.projection.projector import SphericalProjector

@@ -1,5 +1,6 @@
 """Simulated focal stacks with known depth: the paper's cone, and strawberry skin."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -7,6 +8,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from skachene.keypoints import KeypointList
+
+Lens = Callable[[np.ndarray, float], np.ndarray]  # It blurs an image as widely as a Gaussian σ.
 
 
 def make_cone_stack(
@@ -95,8 +98,23 @@ def make_strawberry_stacks(
     return (stacks, keypoints, depths) if return_depth else (stacks, keypoints)
 
 
-def render_stack(image: np.ndarray, depth: np.ndarray, n_frames: int, *, blur: float) -> np.ndarray:
-    """Defocus a sharp image by a Gaussian of ``blur`` pixels for each frame away from ``depth``.
+def gaussian_lens(image: np.ndarray, sigma: float) -> np.ndarray:
+    """Blur with no rim."""
+    return cv2.GaussianBlur(image, (0, 0), sigma)
+
+
+def disc_lens(image: np.ndarray, sigma: float, squareness: float = 2) -> np.ndarray:
+    """Blur by an aperture with a sharp rim, as widely as a Gaussian of ``sigma``."""
+    radius = 2 * sigma
+    y, x = np.abs(np.indices((2 * int(radius + 1) + 1,) * 2) - int(radius + 1))
+    disc = (radius + 0.5 - (x**squareness + y**squareness) ** (1 / squareness)).clip(0, 1)
+    return cv2.filter2D(image, -1, (disc / disc.sum()).astype(np.float32))
+
+
+def render_stack(
+    image: np.ndarray, depth: np.ndarray, n_frames: int, *, blur: float, lens: Lens = gaussian_lens
+) -> np.ndarray:
+    """Defocus a sharp image by a σ of ``blur`` pixels for each frame away from ``depth``.
 
     Each pixel is blurred by its own distance from focus, so nothing occludes anything.
     """
@@ -105,7 +123,7 @@ def render_stack(image: np.ndarray, depth: np.ndarray, n_frames: int, *, blur: f
     step = 0.08
     n_blurs = int(np.sqrt(blur * max(depth.max(), n_frames - 1 - depth.min())) / step) + 2
     blurred = np.concatenate(
-        [_gaussian(image, np.hypot(0.4, (step * i) ** 2)) for i in range(n_blurs)]
+        [lens(image, np.hypot(0.4, (step * i) ** 2)) for i in range(n_blurs)]
     ).reshape(n_blurs * depth.size, -1)
     stack = np.empty((n_frames, *image.shape), np.float32)
     for index, frame in enumerate(stack):
@@ -135,7 +153,7 @@ def _skin(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray, 
     pit = np.exp(-((distance / (0.3 * spacing)) ** 2))
     dome = ((pixels - size * rng.uniform(0.3, 0.7, 2)) ** 2).sum(axis=-1) / (3 * size)
     depth = dome + spacing * rng.uniform(0.03, 0.16) * pit - 0.7 * radius * seed
-    depth = _gaussian(depth + 0.8 * _smooth_field(rng, size, spacing), 0.7)
+    depth = gaussian_lens(depth + 0.8 * _smooth_field(rng, size, spacing), 0.7)
 
     flesh = rng.uniform([0.6, 0.05, 0.05], [0.9, 0.3, 0.2])
     achene = rng.uniform([0.45, 0.3, 0.05], [0.9, 0.75, 0.3])
@@ -157,12 +175,8 @@ def _generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
-def _gaussian(image: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(image, (0, 0), sigma)
-
-
 def _smooth_field(rng: np.random.Generator, size: int, sigma: float) -> np.ndarray:
-    field = _gaussian(rng.standard_normal((size, size), np.float32), sigma)
+    field = gaussian_lens(rng.standard_normal((size, size), np.float32), sigma)
     return (field - field.mean()) / field.std()
 
 

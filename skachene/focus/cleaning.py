@@ -5,7 +5,10 @@ import numpy as np
 
 from skachene.focus.noise import estimate_noise, unclipping_curve
 from skachene.focus.shrinkage import SEVEN_VOXELS, shrink_volume
-from skachene.io.images.stacks import MIN_SIDE, new_volume
+from skachene.io.images.stacks import MIN_SIDE
+from skachene.numerics.jit import kernel
+from skachene.numerics.memory import keep_freed_memory
+from skachene.numerics.threads import map_threads, serial_blas
 
 NEIGHBORHOOD = 25, 1, 1
 BANDS = 5
@@ -14,6 +17,7 @@ _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [
 _CLEAN = 0.002  # Of the stack's range: a little more than rounding to 8 bits leaves.
 
 
+@serial_blas
 def denoise_stack(
     stack: np.ndarray,
     rng: np.random.RandomState,
@@ -25,6 +29,7 @@ def denoise_stack(
     enhance_edges: bool = False,
 ) -> None:
     """Denoise a float32 stack in place. `ICADenoiser` describes the parameters."""
+    keep_freed_memory()
     colors = np.moveaxis(stack, -1, 0) if stack.ndim == 4 else stack[None]
     darkest, brightest = float(stack.min()), float(stack.max())
     clean = _CLEAN * (brightest - darkest) or _CLEAN
@@ -57,24 +62,27 @@ def denoise_stack(
         shrink(stack)
     else:
         _mix_colors(stack, _OPPONENT)
-        volume = new_volume(stack.shape[:3])
         for color in colors:
-            volume[:] = color
-            shrink(volume)
-            color[:] = volume
+            shrink(color)
         _mix_colors(stack, _OPPONENT.T)
     for color, curve in zip(colors, curves, strict=False):
         _apply_curve(color, *curve)
 
 
 def _mix_colors(stack: np.ndarray, matrix: np.ndarray) -> None:
-    for frame in stack:
-        frame[:] = cv2.transform(frame, matrix)
+    map_threads(lambda frame: cv2.transform(frame, matrix, frame), stack)
 
 
 def _apply_curve(volume: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
     """Map values in [0, 1] through a curve in place, by a table: `numpy.interp` is much slower."""
     grid = np.linspace(0, 1, 2**14)
     table = np.interp(grid, inputs, outputs).astype(np.float32)
-    for frame in volume:
-        frame[:] = table.take((frame * (len(grid) - 1) + 0.5).astype(np.intp), mode="clip")
+    map_threads(lambda frame: _look_up(frame, table), volume)
+
+
+@kernel
+def _look_up(frame: np.ndarray, table: np.ndarray) -> None:
+    last = len(table) - 1
+    for y in range(len(frame)):
+        for x in range(frame.shape[1]):
+            frame[y, x] = table[np.uint32(min(max(frame[y, x], 0), 1) * last + 0.5)]

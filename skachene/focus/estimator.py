@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from skachene.estimators.base import SampleTransformer
 from skachene.estimators.parameters import check_choice, check_flags, check_number
 from skachene.focus.map import FocusMap
-from skachene.focus.measures import MEASURES
-from skachene.focus.reconstruction import frame_positions, reconstruct
+from skachene.focus.measures import DEFAULT_MEASURE, MEASURES
+from skachene.focus.reconstruction import check_geometry, frame_positions, reconstruct
 from skachene.io.images.stacks import open_stack
 
 
@@ -28,7 +26,7 @@ class FocusDepthEstimator(SampleTransformer):
         The focus measure. The others are ``"tenenbaum"``, ``"variance"``, ``"sff_pca"`` and
         ``"first_component"``, which is Swain and Pati's.
     window : int or "auto", default="auto"
-        ``"auto"`` pools the measure along edges and slopes, as widely as the noise needs. A number
+        ``"auto"`` pools the measure with a small network, and mends spoiled frames. A number
         gives the textbook method: the best whole frame in a square of that many pixels a side.
     align : bool, default=True
         Undo shift, rotation and focus breathing, where the stack shows any.
@@ -52,7 +50,7 @@ class FocusDepthEstimator(SampleTransformer):
     True
     """
 
-    measure: str = "modified_laplacian"
+    measure: str = DEFAULT_MEASURE
     window: int | str = "auto"
     align: bool = True
     step: float | None = None
@@ -64,18 +62,7 @@ class FocusDepthEstimator(SampleTransformer):
         check_choice("measure", self.measure, MEASURES)
         check_number("window", self.window, 1, 999, integer=True, also=("auto",))
         check_flags(self, "align", "verbose")
-        check_number("step", self.step, -1e12, 1e12, also=(None,))
-        check_number("pixel_size", self.pixel_size, 1e-12, 1e12, also=(None,))
-        if self.step == 0:
-            raise ValueError("step must not be 0.")
-        if self.positions is None:
-            return
-        if self.step is not None:
-            raise ValueError("Give step or positions, not both.")
-        positions = np.asarray(self.positions, dtype=float)
-        gaps = np.diff(positions) if positions.ndim == 1 else np.zeros(1)
-        if not (np.isfinite(gaps).all() and (all(gaps > 0) or all(gaps < 0))):
-            raise ValueError("positions must be finite numbers that only rise or only fall.")
+        check_geometry(self.step, self.positions, self.pixel_size)
 
     def _transform(self, sample: Any, name: str) -> FocusMap:
         stack = open_stack(sample, name)

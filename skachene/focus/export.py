@@ -1,8 +1,6 @@
 """Write a focus map as files that other programs open."""
 
-import io
 import os
-from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,14 +10,15 @@ import numpy as np
 from skachene.focus.map import FocusMap, to_integers
 from skachene.focus.smoothing import reduced, resize
 from skachene.io.files.atomic import atomic_path
+from skachene.io.images.marked import DEPTH_FILES
+from skachene.numerics.threads import map_threads
 
 _PANEL = 640  # The longer side of each picture in the preview, in pixels.
 
 
 def file_names(mesh: bool) -> list[str]:
     """The files that `write_focus_map` writes."""
-    names = ["depth.tif", "confidence.tif", "all_in_focus.png", "preview.png"]
-    return [*names, "surface.ply"] if mesh else names
+    return [*DEPTH_FILES, *["surface.ply"] * mesh]
 
 
 def write_focus_map(
@@ -36,23 +35,18 @@ def write_focus_map(
     bits : {8, 16}, default=8
         Of the all-in-focus image.
     """
-    with ExitStack() as pending:
-        for name, content in zip(file_names(mesh), _contents(surface, bits), strict=False):
-            pending.enter_context(atomic_path(Path(folder, name))).write_bytes(content)
-
-
-def _contents(surface: FocusMap, bits: int) -> Iterator[bytes]:
     import tifffile
 
-    for image in surface.depth, surface.confidence:
-        buffer = io.BytesIO()
-        tifffile.imwrite(buffer, image)
-        yield buffer.getvalue()
-    yield _png(to_integers(surface.all_in_focus, bits))
-    yield _png(_preview(surface))
-    from trimesh.exchange.ply import export_ply
-
-    yield export_ply(surface.to_mesh())
+    writers = (
+        lambda path: tifffile.imwrite(path, surface.depth),
+        lambda path: tifffile.imwrite(path, surface.confidence),
+        lambda path: path.write_bytes(_png(to_integers(surface.all_in_focus, bits))),
+        lambda path: path.write_bytes(_png(_preview(surface))),
+        lambda path: surface.to_mesh().export(path),
+    )
+    with ExitStack() as pending:
+        paths = [pending.enter_context(atomic_path(Path(folder, n))) for n in file_names(mesh)]
+        map_threads(lambda write, path: write(path), writers[: len(paths)], paths)
 
 
 def _png(image: np.ndarray) -> bytes:

@@ -1,10 +1,17 @@
 """The second pass over a stack: blend its frames into one that is sharp everywhere."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
+from skachene.focus.smoothing import resize
+from skachene.focus.spoiled import Repair
 from skachene.numerics.jit import kernel
+from skachene.numerics.threads import map_threads
+
+_PARTS = 8  # Bands of rows, for the threads.
+_FAR = -1e6  # A depth that no frame reaches.
 
 
 def fuse(
@@ -14,9 +21,13 @@ def fuse(
     reach: float,
     gains: np.ndarray,
     motion: np.ndarray | None,
+    repairs: dict[int, Repair],
 ) -> np.ndarray:
     """Average, at each pixel, the frames that lie within ``reach`` of its ``depth``."""
     weights = np.zeros(depth.shape, np.float32)
+    is_kept = {
+        i: resize(r.is_kept.astype(np.float32), depth.shape) > 0.5 for i, r in repairs.items()
+    }
     for index, frame in enumerate(frames):
         if index == 0:
             total = np.zeros(frame.shape, np.float32)
@@ -26,7 +37,13 @@ def fuse(
         pixels = frame.reshape(*depth.shape, -1).view()
         pixels.flags.writeable = False  # One compiled kernel then serves every source.
         blend = total.reshape(pixels.shape)
-        _add_frame(pixels, float(gains[index]), index, depth, reach, transform, blend, weights)
+        # A sound frame also takes the turn of a spoiled neighbour.
+        turns = {index: np.where(is_kept[index], depth, _FAR) if index in repairs else depth}
+        for other in (other for other, repair in repairs.items() if index in repair.sources):
+            turns[other] = np.where(is_kept[other], _FAR, depth)
+        for turn, own in turns.items():
+            add = partial(_add_frame, pixels, float(gains[index]), turn, own, reach, transform)
+            map_threads(partial(add, blend, weights), range(_PARTS))
     blend /= weights[..., None]
     return total
 
@@ -41,11 +58,12 @@ def _add_frame(
     transform: np.ndarray,
     total: np.ndarray,
     weights: np.ndarray,
+    part: int,
 ) -> None:
     # Sampling here, and only where a frame is needed, is several times faster than warping it.
     rows, columns = depth.shape
     taps = np.empty((2, 4))
-    for y in range(rows):
+    for y in range(part * rows // _PARTS, (part + 1) * rows // _PARTS):
         for x in range(columns):
             nearness = 1 - ((depth[y, x] - index) / reach) ** 2
             if nearness <= 0:

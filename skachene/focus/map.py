@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from skachene.focus.depth import MEASURED
-from skachene.focus.smoothing import reduced, resize
+from skachene.focus.smoothing import find_holes, reduced, resize
 from skachene.focus.survey import CHROMA, GREY
 from skachene.results.status import Reason
 from skachene.surface import SurfaceMap
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import trimesh
 
 CHANNELS = "relief", "brightness", "color_red", "color_blue"
+_SURE = 0.8  # Of the highest confidence.
+_LEAST_MEASURED = 0.02  # Of the picture: a fruit that is large enough to count takes more.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +32,8 @@ class FocusMap(SurfaceMap):
         In frames counted from 0, or in the unit of the estimator's ``step`` or ``positions``.
         ``height`` is its negation.
     confidence : ndarray of float32, shape (H, W)
-        From 0 to 1. Below 0.3 the depth is partly or wholly filled in from the surroundings.
+        The chance that the pixel shows texture, and that its depth is within two frames. Below 0.3
+        the depth is a guess.
     all_in_focus : ndarray of float32, shape (H, W) or (H, W, 3)
         In [0, 1], unless the frames were floats of another range.
     pixel_size : float
@@ -39,6 +42,8 @@ class FocusMap(SurfaceMap):
         Whether that was given. If not, it is 1.
     fruit : int or None
         The number of the fruit that the sample named, as ``stack#2`` does, for `FruitFinder`.
+    left_out : tuple of int
+        The spoiled frames, counted from 0, for which their neighbours stood in.
     """
 
     depth: np.ndarray = field(repr=False)
@@ -47,6 +52,7 @@ class FocusMap(SurfaceMap):
     pixel_size: float = 1.0
     has_pixel_size: bool = False
     fruit: int | None = None
+    left_out: tuple[int, ...] = ()
 
     @property
     def unit_length(self) -> float | None:
@@ -61,17 +67,29 @@ class FocusMap(SurfaceMap):
         return np.column_stack([columns * self.pixel_size, -rows * self.pixel_size, z])
 
     def to_mesh(self, max_vertices: int = 1_000_000) -> "trimesh.Trimesh":
-        """A coloured mesh in the space of `to_xyz`, with a vertex every pixel or every few."""
+        """A coloured mesh in the space of `to_xyz`, with a vertex every pixel or every few.
+
+        It leaves out the background: whatever was not measured, unless measured parts enclose it.
+        """
         import trimesh
 
         stride = int(np.ceil(np.sqrt(self.depth.size / max_vertices)))
         rows, columns = np.mgrid[: self.size[0] : stride, : self.size[1] : stride]
+        confidence = self.confidence[rows, columns]
+        parts = cv2.connectedComponents((confidence > MEASURED).view(np.uint8))[1]
+        # A patch that is nowhere sure is noise on the background.
+        is_measured = np.isin(parts, parts[confidence > max(MEASURED, _SURE * confidence.max())])
+        is_kept = (is_measured | find_holes(is_measured)).ravel()
         at = np.arange(rows.size).reshape(rows.shape)
         corners = np.stack([at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]], axis=-1)
+        faces = corners[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        faces = faces[is_kept[faces].all(axis=1)]
+        is_used = np.bincount(faces.ravel(), minlength=rows.size) > 0
+        pixels = np.stack([rows, columns], axis=-1).reshape(-1, 2)[is_used]
         return trimesh.Trimesh(
-            self.to_xyz(np.stack([rows, columns], axis=-1)),
-            corners[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3),
-            vertex_colors=None if self.color is None else self.color[rows.ravel(), columns.ravel()],
+            self.to_xyz(pixels),
+            (np.cumsum(is_used) - 1)[faces],
+            vertex_colors=None if self.color is None else self.color[tuple(pixels.T)],
             process=False,
         )
 
@@ -106,7 +124,7 @@ def make_focus_map(
         channel[:] = cv2.transform(image, mix[None] / (2 * contrast))
         channel -= channel[::4, ::4].mean()
     color = to_integers(image, 8)
-    is_blank = np.mean(confidence > MEASURED) < 0.1
+    is_blank = np.mean(confidence > MEASURED) < _LEAST_MEASURED
     depth = resize(depth, size)
     return FocusMap(
         channels=channels,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from scipy.fft import dctn
+import scipy
 
 from skachene.focus.shrinkage import SEVEN_VOXELS
 
@@ -30,7 +30,7 @@ def grey_level_variance(frame: np.ndarray) -> np.ndarray:
 
 def sff_pca(volume: np.ndarray) -> np.ndarray:
     """SFF.PCA: the first principal component of each 3 × 3 window's cosine amplitudes."""
-    basis = dctn(np.eye(9).reshape(9, 3, 3), axes=(1, 2), norm="ortho").reshape(9, 9)
+    basis = scipy.fft.dctn(np.eye(9).reshape(9, 3, 3), axes=(1, 2), norm="ortho").reshape(9, 9)
     window = np.indices((1, 3, 3)).reshape(3, -1).T + np.array([1, 0, 0])
     alternating = basis[:, 1:].astype(np.float32)
     return _first_component(volume, window, lambda vectors: np.abs(vectors @ alternating))
@@ -47,6 +47,7 @@ FRAME_MEASURES = {
     "tenenbaum": tenenbaum,
     "variance": grey_level_variance,
 }
+DEFAULT_MEASURE = "modified_laplacian"
 VOLUME_MEASURES = {"sff_pca": sff_pca, "first_component": first_component}
 MEASURES = (*FRAME_MEASURES, *VOLUME_MEASURES)
 # The textbook sums these over a window as they are, and the others' square roots.

@@ -1,7 +1,7 @@
 """How much noise a stack has, and the bias that clipping it leaves."""
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 _BLOCK = 12  # Pixels a side.
 _BLOCKS_A_SIDE = 12
@@ -24,6 +24,7 @@ def unclipping_curve(volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = np.linspace(0, 1, 256)
     if not len(deviations):
         return values, values
+    ndtr = scipy.special.ndtr
     sigmas = np.median(deviations) * np.geomspace(1, 2.5, 40)[:, None]
     low, high = -values / sigmas, (1 - values) / sigmas
     inside = ndtr(high) - ndtr(low)

@@ -24,8 +24,8 @@ class FocusVolume:
     ----------
     energy : ndarray of shape (Z, h, w)
         Coarse detail has fewer pixels than ``grey``.
-    grey : ndarray of shape (Z, H, W)
-        The frames, denoised if the energy is.
+    finest, grey : ndarray of shape (Z, H, W)
+        The energy of the finest detail, and the frames. They are denoised if ``energy`` is.
     scatter : float
         The standard deviation, in frames, that noise gives the depth of one cell.
     width : float
@@ -35,6 +35,7 @@ class FocusVolume:
     """
 
     energy: np.ndarray
+    finest: np.ndarray
     grey: np.ndarray
     scatter: float
     width: float
@@ -47,7 +48,7 @@ def choose_scale(survey: Survey, measure: str) -> FocusVolume:
     A surface is mostly smooth and noise is not, so the best scale is the one at which neighbouring
     cells agree best. That holds for any kind of noise, and needs no model of the lens.
     """
-    best = _assess(survey.energy, survey.grey)
+    best = _assess(survey.energy, survey.energy, survey.grey)
     candidates = _smoother_volumes(survey, measure)
     least_cost = best.scatter
     while best.scatter > _CLEAR * best.width and (candidate := next(candidates, None)):
@@ -61,13 +62,14 @@ def choose_scale(survey: Survey, measure: str) -> FocusVolume:
 def _smoother_volumes(survey: Survey, measure: str) -> Iterator[FocusVolume]:
     grey = small = survey.grey.copy()
     denoise_stack(grey, np.random.RandomState(0), noise_variance=survey.noise**2)
-    yield _assess(focus_energy(grey, measure), grey)
+    finest = focus_energy(grey, measure)
+    yield _assess(finest, finest, grey)
     for _ in range(2):
         small = np.stack([cv2.pyrDown(frame) for frame in small])
-        yield _assess(focus_energy(small, measure), grey)
+        yield _assess(focus_energy(small, measure), finest, grey)
 
 
-def _assess(energy: np.ndarray, grey: np.ndarray) -> FocusVolume:
+def _assess(energy: np.ndarray, finest: np.ndarray, grey: np.ndarray) -> FocusVolume:
     """Measure the scatter of cells' depths and the width of their peaks, where there is texture."""
     curves = np.sqrt(resize_frames(energy, reduced(grey.shape[1:], CELL)))
     smooth_curves(curves, 0.7)
@@ -81,4 +83,4 @@ def _assess(energy: np.ndarray, grey: np.ndarray) -> FocusVolume:
     twist = np.abs(np.diff(np.diff(depth, axis=0), axis=1)) / 2
     twist = twist[textured[1:, 1:] | textured[:-1, :-1] | textured[1:, :-1] | textured[:-1, 1:]]
     scatter = np.quantile(twist, 0.4) / 0.524  # That quantile of a unit Gaussian's size.
-    return FocusVolume(energy, grey, float(scatter), float(width), float(slope))
+    return FocusVolume(energy, finest, grey, float(scatter), float(width), float(slope))

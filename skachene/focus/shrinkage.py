@@ -1,13 +1,17 @@
 """Sparse code shrinkage: find independent components of neighbourhoods, and shrink them."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 import scipy.linalg
 
 from skachene.focus.bands import FilterBank
+from skachene.io.images.stacks import new_volume
 from skachene.numerics.jit import kernel
+from skachene.numerics.threads import map_threads
 
 SEVEN_VOXELS = np.array(
     [[0, 1, 1], [1, 0, 1], [1, 1, 0], [1, 1, 1], [1, 1, 2], [1, 2, 1], [2, 1, 1]]
@@ -17,6 +21,7 @@ _N_SAMPLES = 30_000
 _N_ICA_SAMPLES = 5_000
 _ICA_ITERATIONS, _ICA_TOLERANCE = 30, 1e-3
 _POOL = 15  # Side of the window over which a component's local scale is measured.
+_TILE = 256  # Pixels a side.
 _NOISE_FLOOR = 1.1  # Above 1, because a window of pure noise often measures more than 1.
 
 
@@ -47,17 +52,39 @@ def shrink_volume(
     bank = FilterBank(volume.shape[1:], n_bands)
     bands = bank.split(volume)
     lags = offsets[:, None] - offsets
-    for band, correlation in zip(bands, bank.correlations(lags[..., 1:]), strict=True):
-        is_coarsest = band is bands[-1]
+    for index, correlation in enumerate(bank.correlations(lags[..., 1:])):
+        band, is_coarsest = bands[index], index == len(bands) - 1
         mean = np.float32(band.mean() if is_coarsest else 0)
-        band -= mean
+        if mean:
+            band -= mean
         noise = sigma**2 * correlation * (lags[..., 0] == 0)  # Frames have independent noise.
         filters = fit_filters(sample_vectors(band, offsets, rng), noise, band.size, rng)
         if remove_common and is_coarsest:
             filters, mean = _without_common(filters), np.float32(0)
-        apply_filters(predict_ends(band, offsets[:, 0].max() // 2, rng), offsets, filters, local)
-        band += mean
+        ends = fit_ends(band, offsets[:, 0].max() // 2, rng)
+        bands[index] = _filter_tiles(band, ends, offsets, filters, local)
+        if mean:
+            bands[index] += mean
     bank.merge(bands, volume)
+
+
+def _filter_tiles(
+    band: np.ndarray, ends: np.ndarray, offsets: np.ndarray, filters: Filters, local: bool
+) -> np.ndarray:
+    """`apply_filters` in tiles that fit the processor's cache, and overlap by all that they see."""
+    out, halo = new_volume(band.shape), _POOL // 2 + offsets[:, 1:].max()
+
+    def filter_tile(rows: tuple[int, int], columns: tuple[int, int]) -> None:
+        top, left = max(rows[0] - halo, 0), max(columns[0] - halo, 0)
+        tile = band[:, top : rows[1] + halo, left : columns[1] + halo].copy()
+        apply_filters(extend_ends(tile, ends), offsets, filters, local)
+        own = out[:, slice(*rows), slice(*columns)]
+        own[:] = tile[:, rows[0] - top :, columns[0] - left :][:, : own.shape[1], : own.shape[2]]
+
+    if len(filters.analysis):
+        edges = (np.linspace(0, n, math.ceil(n / _TILE) + 1).astype(int) for n in band.shape[1:])
+        map_threads(filter_tile, *zip(*product(*map(pairwise, edges)), strict=True))
+    return out
 
 
 def sample_vectors(
@@ -108,21 +135,24 @@ def fast_ica(whitened: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
     return unmixing
 
 
-def predict_ends(volume: np.ndarray, count: int, rng: np.random.RandomState) -> list[np.ndarray]:
-    """The frames of a volume, with ``count`` more at each end that are linear predictions.
-
-    Without them the ends would be smoothed less than the middle, and would look sharper.
-    """
+def fit_ends(volume: np.ndarray, count: int, rng: np.random.RandomState) -> np.ndarray:
+    """The matrix that predicts ``count`` frames from the ``count`` before them."""
     if not count:
-        return list(volume)
+        return np.zeros((0, 0), np.float32)
     column = np.indices((2 * count, 1, 1)).reshape(3, -1).T
     moments = _moments(sample_vectors(volume, column, rng))
     taps = np.linalg.lstsq(moments[:count, :count], moments[:count, count:], rcond=1e-8)[0]
-    before, after = (
-        np.tensordot(taps.T.astype(np.float32), known, 1)
-        for known in (volume[:count][::-1], volume[-count:])
-    )
-    return [*before[::-1], *volume, *after]
+    return taps.T.astype(np.float32)
+
+
+def extend_ends(volume: np.ndarray, taps: np.ndarray) -> list[np.ndarray]:
+    """The frames of a volume, with more at each end that are linear predictions.
+
+    Without them the ends would be smoothed less than the middle, and would look sharper.
+    """
+    before = np.tensordot(taps[::-1, ::-1].copy(), volume[: len(taps)], 1)
+    after = np.tensordot(taps, volume[len(volume) - len(taps) :], 1)
+    return [*before, *volume, *after]
 
 
 def apply_filters(
@@ -152,7 +182,7 @@ def apply_filters(
             for component, variance in zip(components, filters.variances, strict=True):
                 if local:
                     nearby = cv2.sqrBoxFilter(component, cv2.CV_32F, (_POOL, _POOL))
-                    component *= 1 - _NOISE_FLOOR / np.maximum(nearby, _NOISE_FLOOR)
+                    _shrink_locally(component.ravel(), nearby.ravel())
                 else:
                     component[:] = shrink_laplacian(component, variance)
             _synthesize(flat, slots, steps, filters.synthesis, total)
@@ -170,6 +200,14 @@ def shrink_laplacian(values: np.ndarray, variance: float) -> np.ndarray:
     """
     threshold = float(np.sqrt(2 / (variance - 1)))
     return values - np.clip(values, -threshold, threshold)
+
+
+@kernel
+def _shrink_locally(values: np.ndarray, variances: np.ndarray) -> None:
+    """Apply the Wiener gain for noise of variance 1."""
+    floor = np.float32(_NOISE_FLOOR)
+    for i in range(len(values)):
+        values[i] -= values[i] * floor / max(variances[i], floor)
 
 
 @kernel

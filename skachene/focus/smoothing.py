@@ -1,27 +1,22 @@
-"""Smoothing within a frame: along edges, across gaps, and at steps in depth."""
+"""Resizing frames, smoothing them along edges, and filling their gaps."""
 
 import cv2
 import numpy as np
 
 from skachene.numerics.jit import kernel
 
-_REACH = 5  # Pixels within which colours are matched.
-
 
 class EdgeAwareFilter:
     """The recursive domain transform filter of Gastal and Oliveira (2011).
 
-    It smooths like a Gaussian of ``sigma`` pixels, except that each ``edge`` of change in the
-    ``(H, W)`` or ``(H, W, C)`` guide counts as another ``sigma`` of distance. Changes of up to
-    ``slack`` between neighbours are free.
+    It smooths like a Gaussian of ``sigma`` pixels, but not across a ``step`` in the ``guide``: each
+    further one between neighbours counts as another ``sigma`` of distance.
     """
 
-    def __init__(self, guide: np.ndarray, sigma: float, *, edge: float, slack: float) -> None:
-        channels = np.moveaxis(np.atleast_3d(guide), -1, 0)
+    def __init__(self, guide: np.ndarray, sigma: float, *, step: float) -> None:
         links = []
         for axis in (0, 1):
-            change = sum(np.abs(np.diff(channel, axis=axis)) for channel in channels)
-            distance = np.maximum(change - slack, 0) / edge + 1 / sigma
+            distance = np.maximum(np.abs(np.diff(guide, axis=axis)) / step - 1, 0) + 1 / sigma
             links.append(np.exp(-(2.5**0.5) * np.minimum(distance, 10)).astype(np.float32))
         down, across = links[0], cv2.transpose(links[1])
         # The second round, of half the reach, hides the first's stripes.
@@ -69,16 +64,11 @@ def fill_gaps(image: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return wide + weight * (image - wide)
 
 
-def match_colors(
-    depth: np.ndarray, weight: np.ndarray, guide: np.ndarray, where: np.ndarray
-) -> np.ndarray:
-    """Give each pixel in ``where`` the weighted depth of nearby pixels that have its colour.
-
-    Colours are alike where the ``(H, W, C)`` guide differs by less than 1.
-    """
-    out = depth.copy()
-    _match_colors(depth, weight, np.ascontiguousarray(np.atleast_3d(guide)), where, out)
-    return out
+def find_holes(mask: np.ndarray) -> np.ndarray:
+    """The pixels outside a ``mask`` that it cuts off from the border."""
+    padded = np.pad(mask, 1).view(np.uint8)
+    cv2.floodFill(padded, None, (0, 0), 1)  # type: ignore[call-overload]
+    return padded[1:-1, 1:-1] == 0
 
 
 @kernel
@@ -89,28 +79,3 @@ def _sweep(image: np.ndarray, links: np.ndarray) -> None:
     for y in range(len(image) - 2, -1, -1):
         for x in range(image.shape[1]):
             image[y, x] += links[y, x] * (image[y + 1, x] - image[y, x])
-
-
-@kernel
-def _match_colors(
-    depth: np.ndarray,
-    weight: np.ndarray,
-    guide: np.ndarray,
-    where: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    rows, columns = depth.shape
-    for y in range(rows):
-        for x in range(columns):
-            if not where[y, x]:
-                continue
-            total, share = 1e-20 * depth[y, x], 1e-20
-            for v in range(max(0, y - _REACH), min(rows, y + _REACH + 1)):
-                for u in range(max(0, x - _REACH), min(columns, x + _REACH + 1)):
-                    unlike = 1.0
-                    for c in range(guide.shape[2]):
-                        unlike += (guide[y, x, c] - guide[v, u, c]) ** 2
-                    influence = weight[v, u] / (unlike**2 * (4 + (v - y) ** 2 + (u - x) ** 2))
-                    total += influence * depth[v, u]
-                    share += influence
-            out[y, x] = total / share

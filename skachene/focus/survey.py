@@ -1,6 +1,6 @@
 """The first pass over a stack: reduce it to aligned volumes that fit in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -10,6 +10,7 @@ from skachene.focus.alignment import common_window, estimate_gains, estimate_mot
 from skachene.focus.measures import FRAME_MEASURES, focus_energy
 from skachene.focus.noise import estimate_noise
 from skachene.focus.smoothing import reduced, resize
+from skachene.focus.spoiled import Repair, find_misexposed, find_noisy, repair_frames
 from skachene.io.images.pixels import white_level
 from skachene.io.images.stacks import MIN_SIDE, Stack
 
@@ -38,6 +39,8 @@ class Survey:
         The factors from each frame's stored values to evenly exposed ones in [0, 1].
     noise, contrast : float
         The standard deviations of the noise in ``grey``, and of all its values.
+    repairs : dict
+        The spoiled frames, which were rebuilt in the volumes.
     """
 
     grey: np.ndarray
@@ -47,9 +50,12 @@ class Survey:
     gains: np.ndarray
     noise: float
     contrast: float
+    repairs: dict[int, Repair]
 
 
-def survey_stack(stack: Stack, frames: Iterable[np.ndarray], measure: str, align: bool) -> Survey:
+def survey_stack(
+    stack: Stack, frames: Iterable[np.ndarray], measure: str, align: bool, repair: bool = True
+) -> Survey:
     """Read the ``frames`` of ``stack`` once, keeping no more than one at full size."""
     n_frames, rows, columns = stack.shape[:3]
     pixels = min(np.clip(_GRID_PIXELS_A_FRAME * n_frames, *_GRID_PIXELS), _GRID_VOXELS / n_frames)
@@ -82,19 +88,29 @@ def survey_stack(stack: Stack, frames: Iterable[np.ndarray], measure: str, align
             words[:] = warp(words, transform, cv2.INTER_NEAREST)
     shared = grey[:, *common_window(motion, grid)]
     gains = estimate_gains(shared if shared.size else grey)
-    _expose_energy(energy, gains)
+    spoiled = find_misexposed(gains) if repair else {}
+    _expose_energy(energy, gains, spoiled)
     gains /= white_level(stack.dtype, peak)
     grey *= gains[:, None, None]
+    spoiled |= find_noisy(grey, energy, spoiled) if repair else {}
+    repairs = repair_frames(grey, energy, gains, spoiled)
+    if chroma is not None:
+        for index, own in repairs.items():
+            chroma[index] = chroma[own.sources[0]]
     contrast = float(grey[:, ::8, ::8].std()) or 1.0
-    return Survey(grey, energy, chroma, motion, gains, noise * float(np.median(gains)), contrast)
+    noise *= float(np.median(gains))
+    return Survey(grey, energy, chroma, motion, gains, noise, contrast, repairs)
 
 
-def _expose_energy(energy: np.ndarray, gains: np.ndarray) -> None:
-    """Apply gains to detail but not to noise, or blank areas would focus in the darkest frame."""
+def _expose_energy(energy: np.ndarray, gains: np.ndarray, spoiled: Container[int]) -> None:
+    """Apply gains to detail but not to noise, or blank areas would focus in the darkest frame.
+
+    A frame that is ``spoiled`` gets its whole gain, since its repair removes the noise.
+    """
     noise = np.float32(20 * np.quantile(energy[:, ::8, ::8], 0.25) + 1e-30)
-    for frame, gain in zip(energy, gains, strict=True):
+    for index, (frame, gain) in enumerate(zip(energy, gains, strict=True)):
         if gain != 1:
-            frame *= 1 + (gain**2 - 1) * frame / (frame + noise)
+            frame *= 1 + (gain**2 - 1) * (1 if index in spoiled else frame / (frame + noise))
 
 
 def _grey(frame: np.ndarray) -> np.ndarray:

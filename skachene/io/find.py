@@ -11,9 +11,9 @@ from skachene.errors import InputError
 from skachene.estimators.parameters import check_choice
 from skachene.io.files.checksums import file_version
 from skachene.io.files.folders import Paths, as_paths, names_below, walk
-from skachene.io.images.marked import read_marked
+from skachene.io.images.marked import DEPTH_FILES, read_marked
 from skachene.io.images.numbering import MIN_FRAMES, list_images
-from skachene.io.images.read import IMAGE_SUFFIXES, TIFF_SUFFIXES, tiff_pages
+from skachene.io.images.read import IMAGE_SUFFIXES, has_pages
 from skachene.io.labels.maps import geometry_path
 from skachene.io.labels.read import LABEL_SUFFIXES
 from skachene.io.labels.write import read_comments
@@ -27,7 +27,6 @@ KINDS = {
     "photos": f"photographs ({', '.join(IMAGE_SUFFIXES)})",
     "stacks": f"stacks (folders of {MIN_FRAMES} or more images, or multi-page TIFFs)",
 }
-DEPTH_FILES = "depth.tif", "confidence.tif", "all_in_focus.png", "preview.png"
 # What lies beside samples: textures, labels, tables, notes and models.
 _NO_SAMPLES = {*IMAGE_SUFFIXES, *LABEL_SUFFIXES, ".mtl", ".bin", ".tga", ".exr", ".npz", ".npy"}
 _NO_SAMPLES |= {".md", ".pdf", ".html", ".xlsx", ".ods", ".log", ".ini", ".db", ".safetensors"}
@@ -113,14 +112,6 @@ def _search(folder: Path, kind: str) -> list[Path]:
     # A folder of too few frames is listed for its error, unless they only lie beside stacks.
     stacks += [key for key, own in frames.items() if len(own) >= MIN_FRAMES or key not in above]
     return sorted(stacks)
-
-
-def has_pages(path: Path) -> bool:
-    """Whether a file is a TIFF of several frames."""
-    try:
-        return path.suffix.lower() in TIFF_SUFFIXES and len(tiff_pages(path, 2)) > 1
-    except InputError:  # Listing it gives it a row with the cause.
-        return True
 
 
 def _is_our_picture(path: Path, kind: str) -> bool:

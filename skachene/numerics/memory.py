@@ -1,10 +1,11 @@
-"""Reusing memory from one sample to the next."""
+"""Sparing the allocator and the garbage collector needless work."""
 
+import atexit
 import functools
-
-import numpy as np
+import gc
 
 _LARGEST_REUSED = 32_000_000  # Bytes: just under glibc's limit.
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 @functools.cache
@@ -14,4 +15,13 @@ def keep_freed_memory() -> None:
     glibc returns blocks to the system unless it has seen a larger one freed: see M_MMAP_THRESHOLD
     in mallopt(3). Elsewhere this does nothing.
     """
-    np.empty(_LARGEST_REUSED, np.uint8)
+    bytes(_LARGEST_REUSED)
+
+
+def defer_garbage_collection() -> None:
+    """For a process that does one job: do not sweep the libraries' objects as they load or exit.
+
+    The job collects what each sample leaves.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

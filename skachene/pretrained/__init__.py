@@ -5,3 +5,4 @@ from pathlib import Path
 PRETRAINED = Path(__file__).parent / "strawberry.safetensors"
 PHOTO_COUNTER = Path(__file__).parent / "photo.safetensors"
 OUTLINER = Path(__file__).parent / "outliner.safetensors"
+FOCUS_POOLER = Path(__file__).parent / "pooler.safetensors"

@@ -25,8 +25,9 @@ from skachene.projection.whole import divide_shell
 
 _FIRST_SEED = 2_000_000
 _KINDS = "irregular", "clean", "irregular", "wild"
-_FLAWS: list[str | None] = [None] * 13 + ["half"] * 2
-_FLAWS[1:13:2] = "cap", "fill", "holder", "hole", "smooth", "noise"
+_FLAWS: list[str | None] = [None] * 15 + ["half"] * 2
+_FLAWS[1:15:2] = "cap", "fill", "holder", "hole", "smooth", "noise", "ripple"
+_FLAWS += ["smooth", "noise", "ripple", None]  # Real scans are more often so than cut.
 _THRESHOLDS = np.arange(150, 600, 25) / 1000
 _MOST_BIAS = 0.002  # Within this the highest threshold is taken, since real scans are noisier.
 _AXIS_TOLERANCE = np.radians(3)
@@ -42,12 +43,18 @@ def simulate(index: int) -> Strawberry:
     return replace(fruit, scan=scan_one_side(fruit.scan, rng.normal(size=3)))
 
 
-def fit_half_widths(doubts: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The factors on ``doubts`` whose interval holds 90% of ``errors``, by quantile regression."""
+def fit_half_widths(
+    doubts: np.ndarray, errors: np.ndarray, overcounts: np.ndarray | float = 0, n_own: int = 0
+) -> np.ndarray:
+    """The factors on ``doubts`` whose interval holds 90% of ``errors``, by quantile regression.
+
+    Hidden achenes only add, so the first ``n_own`` doubts alone must hold the ``overcounts``.
+    """
 
     def loss(logs: np.ndarray) -> float:
-        widths = np.linalg.norm(doubts * np.exp(logs), axis=1)
-        excess = np.log(np.maximum(np.abs(errors), 0.5) / (widths + 0.5))  # Bounds are rounded.
+        parts = doubts * np.exp(logs)  # Bounds are rounded, which adds a half to each width.
+        widths, own = (np.linalg.norm(x, axis=1) + 0.5 for x in (parts, parts[:, :n_own]))
+        excess = np.log(np.maximum(np.maximum(np.abs(errors), 0.5) / widths, overcounts / own))
         return float(np.maximum(0.9 * excess, -0.1 * excess).mean())
 
     return np.exp(minimize(loss, np.zeros(doubts.shape[1]), method="Powell").x)
@@ -78,7 +85,7 @@ def fit_choice(cues: np.ndarray, closeness: np.ndarray, most: dict[int, float]) 
 
 
 @click.command()
-@click.option("--scans", default=600, show_default=True)
+@click.option("--scans", default=1000, show_default=True)
 @click.option("--model", "path", type=click.Path(exists=True, path_type=Path), default=PRETRAINED)
 def main(scans: int, path: Path) -> None:
     """Find the threshold that counts sound fruit without bias, and fit the rest on all."""
@@ -112,7 +119,8 @@ def main(scans: int, path: Path) -> None:
     click.echo(
         f"Multiply _HIDDEN_GAIN by {np.median(missing[hidden > 20] / hidden[hidden > 20]):.2f}"
     )
-    factors = np.split(fit_half_widths(doubts, missing - hidden), [len(detection.HALF_WIDTHS)])
+    n_own = len(detection.HALF_WIDTHS)
+    factors = np.split(fit_half_widths(doubts, missing - hidden, -missing, n_own), [n_own])
     for module, factor in zip((detection, whole), factors, strict=True):
         widths = (module.HALF_WIDTHS * factor).round(3).tolist()
         click.echo(f"{module.__name__}.HALF_WIDTHS: {widths}")

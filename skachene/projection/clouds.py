@@ -119,9 +119,9 @@ def _average(
         out[group, 3] += _length(local[i, 0], local[i, 1], local[i, 2])
         for c in range(colors.shape[1]):
             out[group, 4 + c] += colors[i, c]
-    for group in range(len(out)):
+    for row in range(len(out)):
         for k in range(1, out.shape[1]):
-            out[group, k] /= max(out[group, 0], np.float32(1))
+            out[row, k] /= max(out[row, 0], np.float32(1))
 
 
 def _spacing(counts: np.ndarray, grid: Grid) -> tuple[float, np.ndarray]:

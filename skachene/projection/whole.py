@@ -30,7 +30,7 @@ _PRIOR_SPREAD = np.array([1e3, 0.06, 0.06, 0.2, 0.12])
 _HIDDEN_GAIN = 1.13
 # Half the 90% interval for each of: the hidden achenes, their chance spread, and those that may or
 # may not grow about the calyx. Fitted by `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.225, 2.348, 2.305])
+HALF_WIDTHS = np.array([0.231, 2.252, 1.095])
 _REGULARITY = 4  # Rows of achenes vary this many times less than points at random.
 
 

@@ -11,8 +11,8 @@ from skachene.batch.corrections import load_corrections
 from skachene.batch.job import Job
 from skachene.batch.thumbnails import load_thumbnail, store_thumbnail
 from skachene.batch.workers import run_locally
-from skachene.io.find import has_pages, name_scans
-from skachene.io.images.read import IMAGE_SUFFIXES
+from skachene.io.find import name_scans
+from skachene.io.images.read import IMAGE_SUFFIXES, has_pages
 from skachene.trial.fruit import Row
 
 

@@ -60,6 +60,19 @@ def test_labels_of_another_shape_cost_one_row(plain):
         count(labels="points", points="points")
 
 
+def test_of_an_earlier_runs_points_only_those_that_were_edited_are_corrections(plain):
+    write_points("points/1.ply.csv", read_points("points/1.ply.csv")[1:])
+    assert [row["reviewed"] for row in count(labels="points")] == ["corrected", "no"]
+
+
+def test_so_too_on_photographs(album):
+    plain = count_scans("photos", points="marked")
+    write_points("marked/tray.png#2.csv", read_points("marked/tray.png#2.csv")[3:])
+    rows = count_scans("photos", labels="marked")
+    assert [row["reviewed"] for row in rows] == ["no", "no", "corrected", "no", "no"]
+    assert (rows[2]["count"], rows[2]["model_count"]) == (plain[2]["count"] - 3, plain[2]["count"])
+
+
 def test_the_command_writes_each_achenes_traits():
     shutil.rmtree("labels/b")
     command = "count scans/a --model model.safetensors --labels labels --points points"

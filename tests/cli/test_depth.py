@@ -1,4 +1,7 @@
 import errno
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -75,3 +78,27 @@ def test_a_full_disk_leaves_no_part_of_the_result(folder, tmp_path, monkeypatch)
     result = run(folder, "-o", "out")
     assert result.exit_code == 1 and "no space" in result.stderr
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_folder_of_stacks_is_a_batch_that_continues(folder, tmp_path, monkeypatch):
+    bench = tmp_path / "bench"
+    shutil.copytree(folder, bench / "may/a")
+    (shutil.copytree(folder, bench / "b") / "5.png").write_bytes(b"")
+    tifffile.imwrite(bench / "b.tif", STACK)
+    tifffile.imwrite(bench / "c.tif", STACK[::-1])
+    monkeypatch.chdir(bench)  # The results then lie among the stacks.
+    result = run(".")
+    assert (
+        result.exit_code == 1 and "3 done, 1 failed." in result.stderr and "5.png" in result.stderr
+    )
+    for name, depth in {"may/a": DEPTH, "b.tif": DEPTH, "c": 10 - DEPTH}.items():
+        assert np.abs(tifffile.imread(f"bench_depth/{name}/depth.tif") - depth).mean() < 0.3
+    shutil.copy(folder / "5.png", "b")
+    assert "1 done, 0 failed, 3 kept" in run(".").stderr
+    assert "2 done, 0 failed." in run("may", "c.tif", "-o", tmp_path / "two").stderr
+
+
+def test_the_command_needs_neither_torch_nor_scikit_learn(folder):
+    code = "import sys, skachene.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, "depth", folder], text=True)
+    assert "cv2" in loaded.split() and not {"torch", "sklearn"} & set(loaded.split())

@@ -66,10 +66,8 @@ def test_thirds_shape_and_colour(egg):
     assert traits["length_to_width"] == pytest.approx(1.2, abs=0.01)
     assert traits["widest_at"] == pytest.approx(0.5, abs=0.03)
     assert traits["density_tip"] == pytest.approx(traits["density_shoulder"], rel=0.03)
-
-    ends = measure(detection(mesh, points[np.abs(points[:, 2]) > 7.4]))
-    assert ends["density_middle"] == 0
-    assert ends["density_tip"] == pytest.approx(traits["density_tip"], rel=0.04)
+    # The points are even on the ball that was stretched, and the stretch thins its middle most.
+    assert traits["density_middle"] == pytest.approx(250 / (4 * np.pi * 18**2 * 1.195), rel=0.03)
 
 
 def test_a_counted_scan_gives_the_simulators_values(simulated):

@@ -1,4 +1,4 @@
-"""Pictures that skachene marked. Their comment tells them from photographs, and what they show."""
+"""Pictures that skachene wrote. A marked one's comment tells it from a photograph."""
 
 import io
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 MARKED_SUFFIX = ".fruit.jpg"
+DEPTH_FILES = "depth.tif", "confidence.tif", "all_in_focus.png", "preview.png"
 _SIGNATURE = "skachene marks"
 
 

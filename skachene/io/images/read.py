@@ -110,6 +110,14 @@ def tiff_pages(path: str | os.PathLike[str], limit: int) -> list[Callable[[str],
     return [partial(_decode_tiff_page, path, *place) for place in places]
 
 
+def has_pages(path: Path) -> bool:
+    """Whether a file is a TIFF of several frames."""
+    try:
+        return path.suffix.lower() in TIFF_SUFFIXES and len(tiff_pages(path, 2)) > 1
+    except InputError:  # Listing it gives it a row with the cause.
+        return True
+
+
 def _decode_tiff_page(
     path: str | os.PathLike[str], offset: int, following: int, name: str
 ) -> np.ndarray:
