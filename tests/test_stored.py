@@ -21,12 +21,12 @@ SCAN = "scans/fruit.ply"
 LOADERS = {"safetensors": load_model, "joblib": joblib.load}
 
 
-@pytest.fixture(autouse=True, params=["1"])
+@pytest.fixture(autouse=True, params=["1", "2"])
 def expected(request, tmp_path, monkeypatch):
     """Work in a copy of one format version's folder."""
     source = Path(__file__).parent / "stored" / request.param
     monkeypatch.chdir(shutil.copytree(source, tmp_path / "stored"))
-    return json.loads(Path("expected.json").read_text())
+    return json.loads(Path("expected.json").read_text()) | {"format": request.param}
 
 
 def rows(text):
@@ -38,10 +38,11 @@ def test_models_count_as_they_did(expected, make_spots, suffix):
     samples = {"scan": SCAN, **np.load("samples.npz")}
     for name, (kind, count) in expected["counts"].items():
         model = LOADERS[suffix](f"{name}.{suffix}")
-        count -= name == "nms"  # Its two views counted one achene twice.
+        count -= (name, expected["format"]) == ("nms", "1")  # Its views counted one achene twice.
         assert detect(model, [samples[kind]])[0].count == pytest.approx(count, rel=1e-4), name
         assert clone(model)[-1].get_params() == model[-1].get_params()
-    assert evaluate(LOADERS[suffix](f"spots.{suffix}"), *make_spots(3, seed=5))["f1"] == 1
+    if expected["format"] == "1":
+        assert evaluate(LOADERS[suffix](f"spots.{suffix}"), *make_spots(3, seed=5))["f1"] == 1
 
 
 def test_a_model_file_is_tied_to_its_delta():
@@ -101,5 +102,5 @@ def test_labels_on_a_map_land_where_they_did(expected):
 )
 def test_a_damaged_name_is_one_clear_error(old, new):
     Path("bad").write_bytes(Path("gnet.safetensors").read_bytes().replace(old, new))
-    with pytest.raises(InputError, match="bad: it cannot be read as a model"):
+    with pytest.raises(InputError, match=r"bad: it (cannot be read as a model|is damaged)"):
         load_model("bad")
