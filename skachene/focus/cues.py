@@ -13,7 +13,7 @@ N_CUES = 12
 # Pixels of the grid a side. Fine cells keep thin parts, and are used while the voxels are few.
 _CELL_SIDES, _FEW_VOXELS = (1.5, 2), 900_000
 MOST_BINS = 32
-_MOST_VOXELS = 1_200_000
+_MOST_VOXELS = 2_000_000
 _QUIET = 0.1  # The quantile of a measure that is taken for its noise.
 _LEAST_FLOOR = 0.01  # Of a measure's mean, for stacks without noise.
 _LOG_RANGE = 2  # About the spread of the log of a measure over its noise.
