@@ -40,17 +40,22 @@ def read_geometry(file: TextIO) -> Geometry:
     pieces: list[list[np.ndarray]] = [[np.empty((0, 3))], [], [np.empty((0, 2), "f4")], []]
     materials, totals, n_lines = [(0, "")], np.zeros(4, np.int64), 0
     room = _BLOCK + 1  # No line or corner is shorter than two characters.
-    rows = np.empty((room, 3)), np.empty((room, 3), "f4"), np.empty((room, 2), "f4")
-    corners, uses = np.empty((room, 2, 3), np.int32), np.empty((room, 2), np.int64)
+    rows: list[np.ndarray] = [
+        np.empty((room, 3)),
+        np.empty((room, 3), np.float32),
+        np.empty((room, 2), np.float32),
+        np.empty((room, 2, 3), np.int32),
+    ]
+    uses = np.empty((room, 2), np.int64)
     for block in _blocks(file):
         text, counts = np.frombuffer(block, np.uint8), np.zeros(6, np.int64)
-        at, fault = _parse(text, totals, *rows, corners, uses, counts, np.zeros(6))
+        at, fault = _parse(text, totals, *rows, uses, counts, np.zeros(6))
         if fault:
             raise InputError(f"line {n_lines + block.count(_NEWLINE, 0, at) + 1} {_FAULTS[fault]}")
         for start, triangle in uses[: counts[4]].tolist():
             keyword, *name = block[start : block.index(_NEWLINE, start)].decode().split()
             materials += [(int(totals[3]) + triangle, " ".join(name))] * (keyword == "usemtl")
-        for piece, array, count in zip(pieces, (*rows, corners), counts, strict=False):
+        for piece, array, count in zip(pieces, rows, counts, strict=False):
             piece.append(array[:count].copy())
         totals, n_lines = totals + counts[:4], n_lines + counts[5] - 1
         check_size(points=int(totals[0]), faces=int(totals[3]))
