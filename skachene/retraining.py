@@ -178,8 +178,11 @@ def retrain(
         for part in (set(held), set(used))
     )
     if fresh:
-        counter = GNetCounter(skin=True, max_time=max_time, random_state=random_state)
-        steps = copy.deepcopy(list_steps(start)[:-1])
+        *steps, (_, last) = list_steps(start)
+        steps, device = copy.deepcopy(steps), getattr(last, "device", "auto")
+        counter = GNetCounter(
+            skin=True, max_time=max_time, device=device, random_state=random_state
+        )
         if steps and isinstance(steps[0][1], SphericalProjector):
             steps = [("project", SphericalProjector(cache=False))]
         trained = Pipeline([*steps, ("count", counter)]).fit(*training)

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -99,3 +101,9 @@ def test_wrapped_models_locate_score_and_save(model, wrap, tmp_path):
     np.testing.assert_array_equal(
         predict_keypoints(load_model(tmp_path / "model"), [IMAGE])[0], points
     )
+
+
+def test_a_fresh_network_trains_on_the_starting_model_s_device(model):
+    start = copy.deepcopy(model).set_params(count__device="cpu")
+    trained = retrain([IMAGE], [POINTS], model=start, fresh=True, max_time=0.01).model
+    assert trained[-1].device == "cpu"

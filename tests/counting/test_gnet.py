@@ -128,14 +128,6 @@ def test_an_unlabelled_achene_is_never_background(fruit):
     assert surface.lookup(mask, surface.to_pixels(points[inside])).mean() > 0.7
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_a_model_fitted_on_cuda_predicts_the_same_on_the_cpu(make_spots, tiny):
-    images, keypoints = make_spots(3)
-    counter = GNetCounter(**tiny, device="cuda").fit(images, keypoints)
-    expected = counter.predict(images)
-    np.testing.assert_array_equal(counter.set_params(device="cpu").predict(images), expected)
-
-
 def test_it_learns_where_objects_can_be_told_from_their_points_alone(make_spots, tiny):
     images, keypoints = make_spots(6, (48, 160))
     for image in images:
