@@ -21,6 +21,17 @@ def best_time(function, repeats=1):
     return min(times)
 
 
+def best_times(*functions, rounds=5, seconds=1.0):
+    """The fastest call of each. They take turns, so that a busy spell falls on them all."""
+    times = [[] for _ in functions]
+    for _ in range(rounds):
+        for function, own in zip(functions, times, strict=True):
+            end = time.perf_counter() + seconds
+            while time.perf_counter() < end:
+                own.append(best_time(function))
+    return [min(own) for own in times]
+
+
 def ratio(seconds, other):
     """Two times, and the first over the second."""
     return f"{seconds:.3f} s / {other:.3f} s = {seconds / other:.3g}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import trimesh
-from measuring import best_time, print_table, ratio, run_command
+from measuring import best_time, best_times, print_table, ratio, run_command
 from scipy.interpolate import griddata
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
@@ -63,13 +63,17 @@ def rows(path):
     projector = SphericalProjector(cache=False)
     (surface,) = projector.transform([mesh])
     directions = surface.geometry.grid.directions(surface.pixel_grid())
-    ours = best_time(lambda: projector.transform([mesh]), 20)
-    peer = best_time(lambda: embree(mesh, surface.geometry, directions), 2)
+    ours, peer = best_times(
+        lambda: projector.transform([mesh]), lambda: embree(mesh, surface.geometry, directions)
+    )
     yield "Projection, against Embree", ratio(peer, ours), "≥ 25"
 
     model, forward = load_pretrained(), paper_network()
-    ours = best_time(lambda: predict_keypoints(model, [path]), 20)
-    peer = best_time(lambda: blob_centers(forward(paper_projection(path)) > 0.33, True), 1)
+    ours, peer = best_times(
+        lambda: predict_keypoints(model, [path]),
+        lambda: blob_centers(forward(paper_projection(path)) > 0.33, True),
+        rounds=3,
+    )
     yield "File to points, against the paper", ratio(peer, ours), "≥ 200"
 
     _, memory = run_command("count", path)

@@ -126,15 +126,6 @@ class Grid:
         """Every ``stride``-th pixel, and the solid angle that it stands for, counted once."""
         return _solid_angles(self.top, self.rows, self.columns, len(self.frames), stride)
 
-    def _find_solid_angles(self, stride: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.arange(stride // 2, self.rows, stride)
-        stacked = (rows + self.rows * np.arange(len(self.frames))[:, None]).ravel()
-        pixels = np.stack(np.meshgrid(stacked, np.arange(0, self.columns, stride)), axis=-1)
-        pixels = pixels.reshape(-1, 2)
-        weights = np.sin(self.polar_angles)[pixels[:, 0] % self.rows] * self.share(pixels)
-        band = np.cos(self.top) - np.cos(self.top + self.rows * self.step)
-        return pixels, weights / weights.sum() * 2 * np.pi * (band if len(self.frames) == 1 else 2)
-
     def shell(self, body: Body) -> np.ndarray:
         """The body's radius at every pixel, over its mean radius."""
         rows, columns = max(2, round(self.rows * 90 / self.columns)), 90
@@ -162,7 +153,11 @@ def _solid_angles(
 ) -> tuple[np.ndarray, np.ndarray]:
     """They are the same in any pose, and must not be changed."""
     grid = Grid(np.zeros(3), _views(np.eye(3))[:n_views], top, rows, columns)
-    return grid._find_solid_angles(stride)
+    stacked = (np.arange(stride // 2, rows, stride) + rows * np.arange(n_views)[:, None]).ravel()
+    pixels = np.stack(np.meshgrid(stacked, np.arange(0, columns, stride)), axis=-1).reshape(-1, 2)
+    weights = np.sin(grid.polar_angles)[pixels[:, 0] % rows] * grid.share(pixels)
+    band = np.cos(top) - np.cos(top + rows * grid.step)
+    return pixels, weights / weights.sum() * 2 * np.pi * (band if n_views == 1 else 2)
 
 
 def _views(frame: np.ndarray) -> np.ndarray:

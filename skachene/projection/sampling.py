@@ -34,14 +34,20 @@ def surface_centroid(scan: Scan) -> np.ndarray:
     return weights @ scan.vertices / weights.sum()
 
 
-def sample_surface(scan: Scan, count: int = _SAMPLES) -> np.ndarray:
-    """Points on the scan, in random order, which move with it when it is moved or scaled."""
-    if not len(scan.faces):
-        n = len(scan.vertices)
-        return scan.vertices[np.random.default_rng(0).choice(n, min(n, count), replace=False)]
-    order, weights = _draw_places(count)
-    areas = face_areas(scan.vertices, scan.faces)
-    return _place_samples(scan.vertices, scan.faces, areas, weights).take(order, axis=0)
+class Sampler:
+    """Draws points on a scan, in random order, which move with it when it is moved or scaled."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan, self.areas = scan, face_areas(scan.vertices, scan.faces)
+
+    def draw(self, count: int = _SAMPLES) -> np.ndarray:
+        """``count`` points, or all of a cloud that has fewer."""
+        vertices, faces = self.scan.vertices, self.scan.faces
+        if not len(faces):
+            n = len(vertices)
+            return vertices[np.random.default_rng(0).choice(n, min(n, count), replace=False)]
+        order, weights = _draw_places(count)
+        return _place_samples(vertices, faces, self.areas, weights).take(order, axis=0)
 
 
 @functools.lru_cache(4)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from skachene.errors import InputError
-from skachene.io.scan import Scan
 from skachene.projection.body import Body, polar, recenter
-from skachene.projection.sampling import sample_surface
+from skachene.projection.sampling import Sampler
 from skachene.projection.spheres import find_ball, local_spheres
 from skachene.surface import MAX_FRUIT
 
@@ -17,9 +16,9 @@ _SMALLEST = 0.3  # Of the usual fruit's size.
 _FAILURES = 6  # How many balls may prove to be no fruit, and two more for each that is one.
 
 
-def find_bodies(scan: Scan, samples: np.ndarray) -> list[Body]:
+def find_bodies(sampler: Sampler, samples: np.ndarray) -> list[Body]:
     """The shells of a scan's fruit, the largest first, or else the one that fits it least badly."""
-    first = recenter(samples, samples.mean(axis=0))
+    scan, first = sampler.scan, recenter(samples, samples.mean(axis=0))
     off_shell = np.abs(first.elevation(samples[:1500])) > _ON_SHELL
     if first.enclosed > 0.5 and first.is_spheroid() and off_shell.mean() < 0.05:
         return [first]
@@ -28,7 +27,7 @@ def find_bodies(scan: Scan, samples: np.ndarray) -> list[Body]:
 
     bodies = [first] if first.enclosed > 0.7 and first.is_spheroid() else []
     for size in () if bodies and scan.is_one_fruit else _SAMPLE_SIZES:
-        points = samples if size <= len(samples) else sample_surface(scan, size)
+        points = samples if size <= len(samples) else sampler.draw(size)
         counts = _add_bodies(bodies, points, size)
         if (counts and np.median(counts) >= _ENOUGH) or len(points) < size:
             break

@@ -13,9 +13,8 @@ from skachene.numerics.jit import kernel
 
 # The distance between knots, in multiples of the finest, and the passes that fit them.
 _LEVELS = (12, 2), (4, 3), (1.7, 5), (1, 3)
-_ONE, _TWO, _THREE = np.arange(
-    1, 4, dtype=np.uint64
-)  # An unsigned index needs no test of its sign.
+# An unsigned index needs no test of its sign.
+_ONE, _TWO, _THREE = np.arange(1, 4, dtype=np.uint64)
 
 
 def fill(

@@ -1,6 +1,7 @@
 """Cutting a scan of several fruit into one scan for each."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +13,26 @@ from skachene.numerics.threads import map_threads, serial_blas
 from skachene.projection.body import Body
 from skachene.projection.grid import Grid
 from skachene.projection.raster import view_points
-from skachene.projection.sampling import sample_surface
+from skachene.projection.sampling import Sampler
 from skachene.projection.search import find_bodies
 from skachene.projection.skin import CEILING
 
 _SHELL_ROWS = 90
 
 
+class Survey(NamedTuple):
+    """Points spread over a scan, its faces' area, and its fruit's shells, the largest first."""
+
+    samples: np.ndarray
+    area: float
+    bodies: list[Body]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SurveyedScan(Scan):
     """A scan that carries the result of `survey_scan` on these vertices, to spare a second one."""
 
-    survey: tuple[np.ndarray, list[Body]]
+    survey: Survey
     surveyed: np.ndarray
 
     @classmethod
@@ -33,22 +42,23 @@ class SurveyedScan(Scan):
 
 
 @serial_blas
-def survey_scan(scan: Scan) -> tuple[np.ndarray, list[Body]]:
-    """Points spread over a scan, and the shells of its fruit, the largest first."""
+def survey_scan(scan: Scan) -> Survey:
+    """Sample a scan, and find its fruit."""
     if isinstance(scan, SurveyedScan) and scan.surveyed is scan.vertices:
         return scan.survey
-    samples = sample_surface(scan)
+    sampler = Sampler(scan)
+    samples = sampler.draw()
     some = samples[:2000]
     extent = np.linalg.eigvalsh(np.cov(some.T)) if len(samples) > 3 else np.zeros(3)
     if not extent[0] > 1e-12 * extent[2] or (some == some[0]).all():
         raise InputError(f"{scan.name}: the scan is flat or a single point, so it has no surface.")
-    return samples, find_bodies(scan, samples)
+    return Survey(samples, float(sampler.areas.sum()), find_bodies(sampler, samples))
 
 
 @serial_blas
 def split_scan(scan: Scan) -> list[Scan]:
     """One scan for each fruit, in reading order, or the scan itself if it holds only one."""
-    bodies = survey_scan(scan)[1]
+    bodies = survey_scan(scan).bodies
     if len(bodies) == 1:
         return [scan]
     order, owners = _reading_order(bodies), find_owners(scan, bodies)

@@ -36,19 +36,20 @@ def project_scan(
 ) -> SurfaceMap:
     """Project a scan. `SphericalProjector` describes the parameters."""
     keep_freed_memory()
-    samples, (body, *others) = survey_scan(scan)
-    if others:
-        scan = scan.select(np.flatnonzero(find_owners(scan, [body, *others]) == 0))
+    survey = survey_scan(scan)
+    if has_others := len(survey.bodies) > 1:
+        scan = scan.select(np.flatnonzero(find_owners(scan, survey.bodies) == 0))
         scan = replace(scan, is_one_fruit=True)
-        samples, (body, *_) = survey_scan(scan)
-    if (outer := without_inner_wall(scan, body)) is not None:
-        outer_samples, (outer_body, *_) = survey_scan(outer)
-        if outer_body.is_spheroid():  # Or else it is a box around the fruit.
-            scan, samples, body = outer, outer_samples, outer_body
+        survey = survey_scan(scan)
+    if (outer := without_inner_wall(scan, survey.bodies[0], survey.area)) is not None:
+        outer_survey = survey_scan(outer)
+        if outer_survey.bodies[0].is_spheroid():  # Or else it is a box around the fruit.
+            scan, survey = outer, outer_survey
+    body = survey.bodies[0]
     axis_frame = body.upright_frame()
     spheroid = body.is_spheroid()
     if center == "centroid":
-        body = fit_body(samples, surface_centroid(scan))
+        body = fit_body(survey.samples, surface_centroid(scan))
     if roi is None:
         grid = Grid.whole(body.center, axis_frame, delta)
     else:
@@ -77,7 +78,7 @@ def project_scan(
     areas = angles * stacked(shell)[tuple(pixels.T)] ** 2
     coverage = float(areas[valid[tuple(pixels.T)]].sum() / areas.sum())
     concerns = {
-        Reason("several_fruit"): bool(others),
+        Reason("several_fruit"): has_others,
         Reason("not_spheroid"): not spheroid or body.enclosed < max(0.3, 0.7 * coverage),
         Reason("low_coverage", coverage): coverage < LEAST_COVERAGE,
         Reason("coarse"): skin.spacing > COARSEST,

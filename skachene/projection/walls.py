@@ -13,6 +13,7 @@ from skachene.projection.raster import rasterize
 
 _DEEPEST, _FURTHEST = 0.4, 2.5  # Multiples of the shell between which walls are looked for.
 _HOLLOW = 0.75  # The share of directions that must meet two walls. Clutter gives up to half.
+_LEAST_AREA = 1.5  # Of the shell's. The shell lies on the inner wall, so two give at least 1.75.
 _MESH_GAP = 1.01  # The least ratio of two walls' radii.
 _MARGIN = 0.05  # Of the radius: what lies further above the inner wall is always kept.
 _CLOUD_GAP = 0.03  # Of the radius: the least empty space between two walls of points.
@@ -20,8 +21,10 @@ _PROBES, _PATCH = even_directions(100), 24  # Where a cloud is probed, and with 
 _CLOUD_POINTS = 60_000
 
 
-def without_inner_wall(scan: Scan, body: Body) -> Scan | None:
-    """The scan without its inner wall, or None if it is not hollow."""
+def without_inner_wall(scan: Scan, body: Body, area: float) -> Scan | None:
+    """The scan without its inner wall, or None if it is not hollow. ``area`` is its faces'."""
+    if 0 < area < _LEAST_AREA * body.enclosed * 4 * np.pi * body.size**2:
+        return None
     is_inner = _inner_faces(scan, body) if len(scan.faces) else _inner_points(scan.vertices, body)
     return None if is_inner is None else scan.select(np.flatnonzero(~is_inner))
 
