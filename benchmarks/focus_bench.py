@@ -7,7 +7,7 @@ from measuring import print_table
 
 from skachene import FocusDepthEstimator
 from skachene.datasets import make_cone_stack, make_strawberry_stacks, simulate_stack
-from skachene.datasets.stacks import disc_lens, render_stack
+from skachene.datasets.defocus import disc_lens, render_stack
 
 NOISE = 0.01
 SEEDS = range(100, 104)

@@ -14,7 +14,7 @@ from measuring import best_time, print_table
 from PIL import Image
 
 from skachene import detect, load_pretrained, split_fruit
-from skachene.datasets.stacks import add_noise, render_stack
+from skachene.datasets.defocus import add_noise, render_stack
 from skachene.io.images.read import IMAGE_SUFFIXES, decode_image
 from skachene.metrics import match_points
 from skachene.numerics.matching import neighbor_distances

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+# One file's labels by the number of their fruit. Those under 0 are of all its fruit.
+Corrections = dict[int, np.ndarray]
+
 
 @dataclass(frozen=True)
 class Band:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 from sklearn.pipeline import Pipeline
 
 from skachene.counting.detection import Detection
-from skachene.counting.labels import STRAYS
+from skachene.counting.labels import share_labels
 from skachene.counting.prediction import detect_sample, transform_sample
 from skachene.errors import InputError
 from skachene.estimators.samples import sample_name
@@ -98,12 +97,10 @@ def split_labelled(model: Any, X: list[Any], y: list[Any]) -> list[tuple[int, An
         places = [_skin_points(part) for part in fruit]
         if np.shape(labels)[1:] != places[0].shape[1:]:
             raise InputError(f"{name}: it holds {len(fruit)} fruit, so label each, as {name}#1.")
-        owners = np.argmin([KDTree(skin).query(labels)[0] for skin in places], axis=0)
+        shares = share_labels(places, np.asarray(labels))
         for number, part in enumerate(fruit, 1):
-            own = Keypoints(
-                np.asarray(labels)[owners == number - 1], getattr(labels, "region", None)
-            )
-            if len(own) > STRAYS:
+            if number in shares:
+                own = Keypoints(shares[number], getattr(labels, "region", None))
                 rows.append((index, FruitPath(Path(sample), number) if is_file else part, own))
             else:
                 warnings.warn(

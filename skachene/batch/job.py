@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 
 import skachene
-from skachene.batch.corrections import Corrections, label_checksum
 from skachene.errors import InputError, describe_error
 from skachene.io.files.checksums import file_version
 from skachene.io.find import sample_version
 from skachene.io.images.marked import encode_marked
+from skachene.io.labels.write import points_version
 from skachene.io.scan.companions import companion_files
+from skachene.keypoints import Corrections
 from skachene.kinds import shipped_model
 from skachene.results.record import Record
 from skachene.results.status import Status
@@ -60,7 +62,7 @@ class Job:
         path = None if model is None else os.path.abspath(model)
         return cls(path, _name_model(path, kind), units, kind)
 
-    def run(self, path: str, labels: Corrections | None = None) -> list[Result]:
+    def run(self, path: str, labels: Corrections) -> list[Result]:
         """Count one scan. A fault of the scan gives an error row; a fault of the job raises."""
         from skachene.splitting import detect_each_fruit, find_photo
 
@@ -70,7 +72,7 @@ class Job:
             checksum = self.checksum(path)  # First, so that an edit made meanwhile is seen later.
             photo = find_photo(model, path, path)
             fruit = detect_each_fruit(model, photo or path, path)
-            return self.describe(fruit, photo, path, checksum, labels or {})
+            return self.describe(fruit, photo, path, checksum, labels)
         except Exception as error:  # No scan, however odd, may cost the rest of the batch.
             return self.failure(path, describe_error(error, path))
 
@@ -93,7 +95,7 @@ class Job:
 
         checked = correct_fruit(fruit, labels)
         picture = _draw([found for found, _ in checked], photo) if self.draws else None
-        results = []
+        results, of_labels = [], label_checksum(labels)
         for number, (own, (found, reviewed)) in enumerate(zip(fruit, checked, strict=True), 1):
             record, columns = make_record(found, path, number, self.units)
             record = replace(
@@ -101,7 +103,7 @@ class Job:
                 agreement=own.agreement,
                 reviewed=reviewed,
                 model_count=own.count,
-                label_checksum=label_checksum(labels),
+                label_checksum=of_labels,
                 model=self.model_name,
                 checksum=checksum,
             )
@@ -135,6 +137,12 @@ class Job:
             return all(map(self.made, records)) and self.gives(records, self.checksum(path))
         except OSError:
             return False
+
+
+def label_checksum(labels: Corrections) -> str:
+    """Changes with any of one scan's labels. It is empty if there are none."""
+    versions = [(number, points_version(labels[number])) for number in sorted(labels)]
+    return f"xxh-{xxhash.xxh3_64_hexdigest(repr(versions).encode())}" if versions else ""
 
 
 def _draw(fruit: list["skachene.Detection"], photo: Any) -> bytes | None:

@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from skachene.batch.corrections import Corrections, label_checksum, load_corrections
-from skachene.batch.job import Job, Result
+from skachene.batch.corrections import load_corrections
+from skachene.batch.job import Job, Result, label_checksum
 from skachene.batch.marks import MarkedFiles
 from skachene.batch.points import PointFiles
 from skachene.batch.table import TableFile, open_table
@@ -22,6 +22,7 @@ from skachene.errors import InputError
 from skachene.io.files.atomic import is_device
 from skachene.io.files.folders import Paths, as_paths
 from skachene.io.find import find_skipped, name_scans
+from skachene.keypoints import Corrections
 from skachene.kinds import choose_kind
 from skachene.results.record import HEADER, Record, file_cell, format_rows
 
@@ -93,14 +94,7 @@ def count_scans(
     point_files = {s: files(Path(points), names[s], s) for s in scans} if points else {}
     if points and labels and Path(points).resolve() == Path(labels).resolve():
         raise InputError(f"{points}: the model's points would pass for labels; use two folders.")
-    corrections = None
-    if labels:  # In an earlier run's points, only what somebody has edited is a correction.
-        corrections = {
-            scan: {
-                n: own[n] for n in own if not files(Path(labels), names[scan], scan).is_unedited(n)
-            }
-            for scan, own in load_corrections(names, labels, kind).items()
-        }
+    corrections = load_corrections(names, labels, kind) if labels else None
     if points:
         Path(points).mkdir(parents=True, exist_ok=True)
 

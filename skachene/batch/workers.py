@@ -15,9 +15,9 @@ from typing import Any
 
 import psutil
 
-from skachene.batch.corrections import Corrections
 from skachene.batch.job import Job, Result
 from skachene.errors import InputError
+from skachene.keypoints import Corrections
 from skachene.numerics.memory import defer_garbage_collection
 
 Task = tuple[str, Corrections]  # A scan's absolute path, and its labels.

@@ -1,17 +1,15 @@
 """Detections whose points somebody has checked."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from skachene.counting.detection import Detection
-from skachene.counting.labels import STRAYS, check_keypoints
+from skachene.counting.labels import check_keypoints, share_labels
 from skachene.errors import InputError
+from skachene.keypoints import Corrections
 
-# One file's labels by the number of their fruit. Those under 0 are of all its fruit.
-Corrections = Mapping[int, np.ndarray]
 _SAME_POINT = 0.01  # Pixels of the map. Another processor's rounding moves a point less.
 _STRIDE = 50  # Of the pixels that tell whose a label is.
 
@@ -50,11 +48,9 @@ def _correct(found: Detection, labels: np.ndarray) -> tuple[Detection, str]:
 
 
 def _share_out(fruit: list[Detection], points: np.ndarray) -> dict[int, np.ndarray]:
-    """Give each point to the nearest fruit. One that gets only a few was not labelled."""
+    """The points of each fruit that was labelled, by its number."""
     maps = [found.surface for found in fruit]
     if points.shape[1] != maps[0].geometry.ndim:
         raise InputError(f"its labels have {points.shape[1]} coordinates")
     skins = [surface.to_points(np.argwhere(surface.valid)[::_STRIDE]) for surface in maps]
-    owners = np.argmin([KDTree(skin).query(points)[0] for skin in skins], axis=0)
-    shares = {number + 1: points[owners == number] for number in range(len(fruit))}
-    return {number: own for number, own in shares.items() if len(own) > STRAYS}
+    return share_labels(skins, points)

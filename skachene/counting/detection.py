@@ -87,7 +87,7 @@ class Detection:
             return self.whole.coverage
         return self.surface.coverage * float(self.readable.sum() / max(self.surface.valid.sum(), 1))
 
-    @property
+    @cached_property
     def errors(self) -> np.ndarray:
         """Half the count's 90% interval, from each of its independent causes."""
         scores = np.zeros(0) if self.confidence is None else self.confidence

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skachene.errors import InputError
 from skachene.keypoints import Keypoints
@@ -83,3 +84,10 @@ def match_radius(surface: SurfaceMap, true: np.ndarray) -> float:
     """Half the median spacing of the true points, or 5 pixels where they are too few to tell."""
     spacing = float(np.median(neighbor_distances(true))) if len(true) >= 5 else 0
     return spacing / 2 or 5 * surface.geometry.pixel_size
+
+
+def share_labels(skins: list[np.ndarray], points: np.ndarray) -> dict[int, np.ndarray]:
+    """Give each point to the nearest fruit, from 1. One that gets only a few was not labelled."""
+    owners = np.argmin([KDTree(skin).query(points)[0] for skin in skins], axis=0)
+    shares = {index + 1: points[owners == index] for index in range(len(skins))}
+    return {number: own for number, own in shares.items() if len(own) > STRAYS}

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from skachene.datasets.fruit.randomness import RandomGenerator
-from skachene.datasets.stacks import Lens, disc_lens, gaussian_lens, render_stack
+from skachene.datasets.defocus import Lens, disc_lens, gaussian_lens, render_stack
+from skachene.datasets.randomness import RandomGenerator
+from skachene.estimators.parameters import check_number
 
 _LUMA = np.full(3, 1 / 3, np.float32)
 _LENGTHS = 0.22, 0.66, 0.12  # The shares of short, usual and long stacks.
@@ -41,6 +42,8 @@ def simulate_stack(seed: int, *, size: int = 128, n_frames: int | None = None) -
     n_frames : int, optional
         By default 3 to 128, and mostly under 33. The first is the nearest to the camera.
     """
+    check_number("size", size, 32, integer=True)
+    check_number("n_frames", n_frames, 3, integer=True, also=(None,))
     rng = RandomGenerator(np.random.PCG64(seed))
     n_frames = n_frames or int(rng.choice(rng.integers([3, 10, 33], [12, 33, 129]), p=_LENGTHS))
     blur = rng.log_uniform(2, 24) / n_frames

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skachene.datasets.fruit.randomness import RandomGenerator
+from skachene.datasets.defocus import add_noise, render_stack
 from skachene.datasets.photos.scene import Photograph, arrange, photograph
-from skachene.datasets.stacks import add_noise, render_stack
+from skachene.datasets.randomness import RandomGenerator
 from skachene.estimators.parameters import check_choice, check_number
 from skachene.keypoints import KeypointList
 

@@ -1,15 +1,14 @@
 """Simulated focal stacks with known depth: the paper's cone, and strawberry skin."""
 
-from collections.abc import Callable
 from typing import Any
 
-import cv2
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.utils import check_random_state
 
+from skachene.datasets.defocus import add_noise, gaussian_lens, render_stack
+from skachene.estimators.parameters import check_number
 from skachene.keypoints import KeypointList
-
-Lens = Callable[[np.ndarray, float], np.ndarray]  # It blurs an image as widely as a Gaussian σ.
 
 
 def make_cone_stack(
@@ -44,6 +43,8 @@ def make_cone_stack(
     >>> stack.shape, float(depth.max())
     ((21, 64, 64), 19.0)
     """
+    check_number("size", size, 8, integer=True)
+    check_number("n_frames", n_frames, 3, integer=True)
     rng = _generator(random_state)
     radius = np.hypot(*(np.indices((size, size)) - (size - 1) / 2)) / (size / 2)
     depth = ((n_frames - 1) * (0.05 + 0.9 * np.minimum(radius, 1))).astype(np.float32)
@@ -87,6 +88,9 @@ def make_strawberry_stacks(
     depths : list of ndarray of shape (size, size)
         In frames. Only with ``return_depth``.
     """
+    check_number("n_samples", n_samples, 1, integer=True)
+    check_number("size", size, 8, integer=True)
+    check_number("n_frames", n_frames, 3, integer=True)
     stacks, keypoints, depths = [], KeypointList(), []
     for rng in _generator(random_state).spawn(n_samples):
         color, depth, points = _skin(rng, size)
@@ -98,46 +102,8 @@ def make_strawberry_stacks(
     return (stacks, keypoints, depths) if return_depth else (stacks, keypoints)
 
 
-def gaussian_lens(image: np.ndarray, sigma: float) -> np.ndarray:
-    """Blur with no rim."""
-    return cv2.GaussianBlur(image, (0, 0), sigma)
-
-
-def disc_lens(image: np.ndarray, sigma: float, squareness: float = 2) -> np.ndarray:
-    """Blur by an aperture with a sharp rim, as widely as a Gaussian of ``sigma``."""
-    radius = 2 * sigma
-    y, x = np.abs(np.indices((2 * int(radius + 1) + 1,) * 2) - int(radius + 1))
-    disc = (radius + 0.5 - (x**squareness + y**squareness) ** (1 / squareness)).clip(0, 1)
-    return cv2.filter2D(image, -1, (disc / disc.sum()).astype(np.float32))
-
-
-def render_stack(
-    image: np.ndarray, depth: np.ndarray, n_frames: int, *, blur: float, lens: Lens = gaussian_lens
-) -> np.ndarray:
-    """Defocus a sharp image by a σ of ``blur`` pixels for each frame away from ``depth``.
-
-    Each pixel is blurred by its own distance from focus, so nothing occludes anything.
-    """
-    image = image.astype(np.float32)
-    # Blurs are spaced evenly in the square root of sigma: closely where sharpness changes fast.
-    step = 0.08
-    n_blurs = int(np.sqrt(blur * max(depth.max(), n_frames - 1 - depth.min())) / step) + 2
-    blurred = np.concatenate(
-        [lens(image, np.hypot(0.4, (step * i) ** 2)) for i in range(n_blurs)]
-    ).reshape(n_blurs * depth.size, -1)
-    stack = np.empty((n_frames, *image.shape), np.float32)
-    for index, frame in enumerate(stack):
-        part, lower = np.modf(np.sqrt(blur * np.abs(index - depth.ravel())) / step)
-        at = lower.astype(int) * depth.size + np.arange(depth.size)
-        sharper, softer = blurred.take(at, axis=0), blurred.take(at + depth.size, axis=0)
-        frame[:] = (sharper + part[:, None] * (softer - sharper)).reshape(image.shape)
-    return stack
-
-
 def _skin(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A patch's sharp colour, its depth in pixels, and its achenes."""
-    from scipy.spatial import KDTree
-
     spacing, angle = rng.uniform(18, 28), rng.uniform(0, np.pi)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     reach = int(size / spacing) + 2
@@ -178,12 +144,3 @@ def _generator(random_state: Any) -> np.random.Generator:
 def _smooth_field(rng: np.random.Generator, size: int, sigma: float) -> np.ndarray:
     field = gaussian_lens(rng.standard_normal((size, size), np.float32), sigma)
     return (field - field.mean()) / field.std()
-
-
-def add_noise(stack: np.ndarray, variance: float, rng: np.random.Generator) -> np.ndarray:
-    """Add Gaussian noise in place, and clip to [0, 1]."""
-    if not variance >= 0:
-        raise ValueError(f"noise_variance must be at least 0, got {variance!r}.")
-    if variance:
-        stack += np.float32(np.sqrt(variance)) * rng.standard_normal(stack.shape, np.float32)
-    return np.clip(stack, 0, 1, out=stack)

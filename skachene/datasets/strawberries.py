@@ -12,8 +12,8 @@ from sklearn.utils import check_random_state
 from skachene.datasets.fruit.assembly import build
 from skachene.datasets.fruit.flaws import FLAWS
 from skachene.datasets.fruit.parts import Part
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.fruit.shape import Shape, unit_sphere
+from skachene.datasets.randomness import RandomGenerator
 from skachene.estimators.parameters import check_choice, check_number
 from skachene.keypoints import KeypointList
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import trimesh
 
-from skachene.datasets.fruit.randomness import RandomGenerator
+from skachene.datasets.randomness import RandomGenerator
 from skachene.datasets.strawberries import simulate_strawberry
+from skachene.estimators.parameters import check_number
 from skachene.keypoints import KeypointList
 
 _UNSEEN = 3.0  # Millimetres above the tray, below which a scanner does not see a fruit.
@@ -35,6 +36,7 @@ def make_tray(
     keypoints : KeypointList
         The achenes that are left in view on each fruit, in reading order.
     """
+    check_number("n_fruit", n_fruit, 1, integer=True)
     rng = RandomGenerator(np.random.PCG64(random_state))
     columns = math.ceil(math.sqrt(n_fruit))
     meshes: list[Any] = []

@@ -12,10 +12,10 @@ import torch
 from torch.nn import functional
 from tqdm import trange
 
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.photos.fruit import View
 from skachene.datasets.photos.light import Light
 from skachene.datasets.photos.scene import arrange, new_view, photograph
+from skachene.datasets.randomness import RandomGenerator
 from skachene.photographs.network import Outliner
 from skachene.photographs.outlines import STRIDE, sphere_normals
 from skachene.photographs.pyramid import BLANK

@@ -10,10 +10,10 @@ from tqdm import trange
 
 from skachene import detect, load_pretrained, split_fruit
 from skachene.datasets import simulate_photo
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.photos.fruit import View, view_fruit
 from skachene.datasets.photos.light import Light
 from skachene.datasets.photos.scene import photograph
+from skachene.datasets.randomness import RandomGenerator
 from skachene.photographs import axis, body
 from skachene.pretrained.calibration import fit_choice, fit_half_widths
 

@@ -13,8 +13,8 @@ from skorch.callbacks import Callback
 from tqdm import tqdm
 
 from skachene import FruitFinder, GNetCounter, SurfaceMap, load_model, save_model
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.photos.scene import arrange, photograph
+from skachene.datasets.randomness import RandomGenerator
 from skachene.photographs.channels import NAMES, photo_channels
 from skachene.pretrained import OUTLINER, PHOTO_COUNTER
 from skachene.pretrained.outliner import train_outliner

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from skachene.batch import count_scans
-from skachene.batch.corrections import label_checksum, load_corrections
-from skachene.batch.job import Job
+from skachene.batch.corrections import load_corrections
+from skachene.batch.job import Job, label_checksum
 from skachene.batch.table import TableFile
 from skachene.batch.thumbnails import store_thumbnail
 from skachene.batch.workers import run_locally
@@ -60,7 +60,8 @@ class Counts:
         for scan in names:
             path, labels = os.path.abspath(scan), corrections.get(scan, {})
             known = [own for own in (self._reviewed.get(path), rows.get(path)) if own]
-            fitting = [own for own in known if own[0].label_checksum == label_checksum(labels)]
+            checksum = label_checksum(labels)
+            fitting = [own for own in known if own[0].label_checksum == checksum]
             if fitting and (fitting[0][0].failed or self.job.is_current(fitting[0], scan)):
                 current[path] = fitting[0]
             elif labels or known:

@@ -8,11 +8,11 @@ import numpy as np
 from skachene.counting.detection import Detection
 from skachene.photographs.pyramid import Window
 from skachene.photographs.samples import Photo
+from skachene.viz.thumbnail import MARK, SHIFT
 
 _LEAST_SIDE, _LEAST_RADIUS = 1000, 150  # Pixels that a reduced picture and its fruit keep.
-_MARK, _DOUBT, _RIM = (25, 211, 255), (255, 176, 0), (0, 0, 0)
+_DOUBT, _RIM = (255, 176, 0), (0, 0, 0)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_SHIFT = 4  # OpenCV takes places in sixteenths of a pixel.
 
 
 def mark_photo(fruit: Sequence[Photo], detections: Sequence[Detection]) -> np.ndarray:
@@ -39,19 +39,17 @@ def mark_photo(fruit: Sequence[Photo], detections: Sequence[Detection]) -> np.nd
     image, window = levels[level].copy(), Window.from_corner(0, 2**level)
 
     def place(points: np.ndarray) -> np.ndarray:
-        return np.round(window.from_picture(points)[:, ::-1] * 2**_SHIFT).astype(np.int32)
+        return np.round(window.from_picture(points)[:, ::-1] * 2**SHIFT).astype(np.int32)
 
     labels = []
     for number, (radius, found) in enumerate(zip(radii, detections, strict=False), 1):
         size, edge = radius / 2**level, place(found.surface.geometry.edge)  # type: ignore[attr-defined]
-        width, color = max(1, round(size / 200)), _DOUBT if found.reasons else _MARK
-        cv2.polylines(image, [edge], True, color, width, cv2.LINE_AA, _SHIFT)
-        ring = int(max(2, 0.025 * size) * 2**_SHIFT)
+        width, color = max(1, round(size / 200)), _DOUBT if found.reasons else MARK
+        cv2.polylines(image, [edge], True, color, width, cv2.LINE_AA, SHIFT)
+        ring = int(max(2, 0.025 * size) * 2**SHIFT)
         for point in [] if found.points is None else place(found.points).tolist():
-            cv2.circle(image, point, ring, _MARK, width, cv2.LINE_AA, _SHIFT)
-        labels.append(
-            (f"#{number}: {found.count:.0f}", edge >> _SHIFT, max(0.5, size / 230), color)
-        )
+            cv2.circle(image, point, ring, MARK, width, cv2.LINE_AA, SHIFT)
+        labels.append((f"#{number}: {found.count:.0f}", edge >> SHIFT, max(0.5, size / 230), color))
     for text, edge, scale, color in labels:
         weight = max(1, round(2 * scale))
         (length, height), _ = cv2.getTextSize(text, _FONT, scale, weight)

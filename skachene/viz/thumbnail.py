@@ -9,9 +9,9 @@ from skachene.projection.body import polar
 from skachene.projection.geometry import SphericalGeometry
 
 SIDE = 192
-_MARK = 25, 211, 255
+MARK = 25, 211, 255
 _PLASTER = 196, 188, 178
-_SHIFT = 4  # OpenCV takes places in sixteenths of a pixel.
+SHIFT = 4  # OpenCV takes places in sixteenths of a pixel.
 
 
 @serial_blas
@@ -20,8 +20,8 @@ def draw_thumbnail(detection: Detection) -> bytes:
     points = np.zeros((0, 3)) if detection.points is None else detection.points
     is_scan = isinstance(detection.surface.geometry, SphericalGeometry)
     image, marks = (_side_view if is_scan else _reduce)(detection, points)
-    for mark in np.round(marks[:, ::-1] * 2**_SHIFT).astype(int).tolist():
-        cv2.circle(image, mark, 2**_SHIFT, _MARK, -1, cv2.LINE_AA, _SHIFT)
+    for mark in np.round(marks[:, ::-1] * 2**SHIFT).astype(int).tolist():
+        cv2.circle(image, mark, 2**SHIFT, MARK, -1, cv2.LINE_AA, SHIFT)
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 

@@ -1,7 +1,8 @@
 import cv2
 import numpy as np
 
-from skachene.datasets.stacks import make_cone_stack, make_strawberry_stacks, render_stack
+from skachene.datasets.defocus import render_stack
+from skachene.datasets.stacks import make_cone_stack, make_strawberry_stacks
 
 
 def test_frames_are_blurred_by_their_distance_from_focus():

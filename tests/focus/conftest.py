@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from skachene.datasets.stacks import make_cone_stack, render_stack
+from skachene.datasets.defocus import render_stack
+from skachene.datasets.stacks import make_cone_stack
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import torch
 
 from skachene import FocusDepthEstimator
 from skachene.datasets import simulate_stack
-from skachene.datasets.stacks import disc_lens, render_stack
+from skachene.datasets.defocus import disc_lens, render_stack
 from skachene.focus.network import load_pooler
 from skachene.metrics import depth_rmse
 from skachene.pretrained import pooler

@@ -7,7 +7,8 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from skachene import FocusDepthEstimator, ICADenoiser, InputError, NMSCounter
-from skachene.datasets.stacks import make_cone_stack, make_strawberry_stacks, render_stack
+from skachene.datasets.defocus import render_stack
+from skachene.datasets.stacks import make_cone_stack, make_strawberry_stacks
 from skachene.focus import reconstruction, survey
 from skachene.focus.measures import MEASURES
 from skachene.metrics import depth_rmse, f1_scorer

@@ -114,3 +114,10 @@ def test_the_download_is_the_table_of_count_with_labels(start, scans, labels, mo
     assert review.table() == table.read_text() != before
     review.unsave(0, review.labels(0).scan, review.labels(0).version)
     assert review.table() == before
+
+
+def test_the_download_takes_no_unedited_points_for_a_review(start, scans, labels, model):
+    count_scans(scans, model=model, points=labels)
+    review = start()
+    review.count()
+    assert [row["reviewed"] for row in csv.DictReader(io.StringIO(review.table()))] == ["no"] * 2

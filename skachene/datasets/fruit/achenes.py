@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize
+from skachene.datasets.randomness import RandomGenerator, ramp
 from skachene.numerics.jit import kernel
 from skachene.projection.grid import unit_vectors
 

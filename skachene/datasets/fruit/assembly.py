@@ -17,8 +17,8 @@ from skachene.datasets.fruit.achenes import (
     true_heights,
 )
 from skachene.datasets.fruit.blemishes import damage, scanner_noise, spots
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize, tessellate
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 
 def spots(

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from skachene.datasets.fruit.parts import Part, join
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import normalize
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 # Each takes an upright mesh, its achenes and a strength from 0 to 1. It returns the flawed mesh,
 # and which achenes are still on it.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skachene.datasets.fruit.blemishes import spots
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 _RED, _DARK_RED, _ORANGE = (0.8, 0.1, 0.12), (0.45, 0.06, 0.1), (0.92, 0.3, 0.12)
 _WHITE, _GREEN = (0.92, 0.87, 0.75), (0.55, 0.7, 0.3)

@@ -6,8 +6,8 @@ import numpy as np
 
 from skachene.datasets.fruit.achenes import Achenes
 from skachene.datasets.fruit.paint import LEAF, tint
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.fruit.shape import Shape, sheet_faces, unit_sphere
+from skachene.datasets.randomness import RandomGenerator
 from skachene.projection.grid import unit_vectors
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from skachene.datasets.fruit.randomness import RandomGenerator
+from skachene.datasets.randomness import RandomGenerator
 
 
 @dataclass(frozen=True, eq=False)

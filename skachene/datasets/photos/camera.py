@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.photos.light import GAMMA
 from skachene.datasets.photos.scenery import noise_image
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 
 def develop(rng: RandomGenerator, light: np.ndarray, radius: float, wild: bool) -> np.ndarray:

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 from skachene.datasets.fruit import paint, parts
 from skachene.datasets.fruit.achenes import disorder, place
 from skachene.datasets.fruit.blemishes import spots
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize, unit_sphere
 from skachene.datasets.photos.light import GAMMA, Light, image_normals
 from skachene.datasets.photos.raster import rasterize
 from skachene.datasets.photos.skin import Relief, Skin, color_skin
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 _LEAST_FACING = 0.2  # The cosine beyond which an achene is lost in the outline.
 _NEAR = 6  # Achenes that may shape a point of skin.

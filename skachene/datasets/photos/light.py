@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import normalize
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 GAMMA = 2.2
 # How far off the camera's axis the sources lie, their least and greatest size, and the most that

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from skachene.datasets.fruit import paint
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.photos.light import GAMMA, Light, image_normals
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 SIZE = 192  # Pixels a side.
 _VARIANTS = 150

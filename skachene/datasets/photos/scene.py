@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skachene.datasets.fruit.randomness import RandomGenerator
 from skachene.datasets.photos import scenery
 from skachene.datasets.photos.camera import develop
 from skachene.datasets.photos.canvas import Canvas, PicturedFruit
 from skachene.datasets.photos.fruit import View, view_fruit
 from skachene.datasets.photos.light import Light
+from skachene.datasets.randomness import RandomGenerator
 
 _SHARPEST = 500  # Pixels of radius: a larger fruit is drawn at this size, and enlarged.
 _SIDE_VIEW = np.radians(15)  # The most that a fruit on a bench tilts.

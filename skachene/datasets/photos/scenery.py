@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from skachene.datasets.fruit import paint
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.photos.canvas import Canvas, PicturedFruit
 from skachene.datasets.photos.light import GAMMA
 from skachene.datasets.photos.props import SIZE, pick_prop, random_color
+from skachene.datasets.randomness import RandomGenerator, ramp
 
 _MOST_PROPS = 60
 # Each prop's shortest and longest length in fruit radii, and how many lie on an area of 5 × 5.

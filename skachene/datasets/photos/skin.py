@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from skachene.datasets.fruit import paint
 from skachene.datasets.fruit.blemishes import spots
-from skachene.datasets.fruit.randomness import RandomGenerator, ramp
 from skachene.datasets.fruit.shape import Shape, normalize
+from skachene.datasets.randomness import RandomGenerator, ramp
 from skachene.numerics.jit import kernel
 
 # As a camera records them.
