@@ -1,6 +1,6 @@
 """Find frames that are much noisier, darker or brighter than their neighbours, and rebuild them."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +11,7 @@ from skachene.focus.smoothing import reduced, resize, resize_frames
 _BLOCK = 16  # Pixels a side.
 _NOISIER = 1.4  # The energy of a block over its neighbours' that chance does not give.
 _NOISIER_END = 2  # A denoiser leaves more in the first and the last frame.
+_LONGEST_RUN = 3  # Noisy frames side by side.
 _HARMLESS = 0.01  # Of a block's energy in focus.
 _NOISY_SHARE = 0.2  # Of the blocks. Passing rims of blur discs touch fewer.
 _SCALES = 1, 2, 5  # After a long step, the neighbours share only coarse detail.
@@ -49,14 +50,17 @@ def find_noisy(grey: np.ndarray, energy: np.ndarray, spoiled: Container[int]) ->
     harmless = _HARMLESS * blocks.max(axis=0)
     causes: dict[int, str] = {}
     sound = np.array([index for index in range(len(grey)) if index not in spoiled])
-    for index in sound.tolist() if len(sound) > 2 else ():
-        others = sound[np.argsort(np.abs(sound - index), kind="stable")[1:3]]
-        least = _NOISIER if 0 < index < len(grey) - 1 else _NOISIER_END
-        is_above = blocks[index] > least * blocks[others].max(axis=0) + harmless
-        if is_above.mean() > _NOISY_SHARE:
-            three = grey[[index, *others]]
-            shares = ((is_above & ~_is_sharper(three, factor, shape)).mean() for factor in _SCALES)
-            causes |= {index: "noisier"} if min(shares) > _NOISY_SHARE else {}
+    for run in _runs(sound):
+        rest = np.setdiff1d(sound, run, assume_unique=True)
+        others = rest[np.argsort(np.abs(rest - run.mean()), kind="stable")[:2]]
+        least = _NOISIER if run[0] > 0 and run[-1] < len(grey) - 1 else _NOISIER_END
+        is_above = blocks[run].min(axis=0) > least * blocks[others].max(axis=0) + harmless
+        if is_above.mean() > _NOISY_SHARE and all(
+            (is_above & ~_is_sharper(grey[[index, *others]], factor, shape)).mean() > _NOISY_SHARE
+            for factor in _SCALES
+            for index in run
+        ):
+            causes |= dict.fromkeys(run.tolist(), "noisier")
     return causes if 2 * len(causes) < len(sound) else {}
 
 
@@ -80,6 +84,12 @@ def repair_frames(
         energy[index] = (usual + share * extra).clip(0)
         repairs[index] = Repair(cause, sources, share > 0.5)
     return repairs
+
+
+def _runs(frames: np.ndarray) -> Iterator[np.ndarray]:
+    """Each few of ``frames`` in a row that leave two others to compare with."""
+    for length in range(1, min(_LONGEST_RUN, len(frames) - 2) + 1):
+        yield from np.lib.stride_tricks.sliding_window_view(frames, length)
 
 
 def _is_sharper(three: np.ndarray, factor: int, shape: tuple[int, int]) -> np.ndarray:

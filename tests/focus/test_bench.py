@@ -44,12 +44,29 @@ def test_a_spoiled_frame_is_named_and_does_no_harm(cone, frame, light, noise, ca
     assert np.abs(surface.all_in_focus - sound.all_in_focus).mean() < 0.01
 
 
+@pytest.mark.parametrize("frames", [(0, 1), (10, 11), (7, 8, 9)])
+def test_noisy_frames_side_by_side_are_named_and_do_no_harm(cone, frames):
+    stack, depth = noisy(cone[0]), cone[1]
+    stack[list(frames)] = noisy(cone[0][list(frames)], 0.05)
+    with pytest.warns(UserWarning, match="noisier"):
+        surface = estimate(stack)
+    assert surface.left_out == frames and wrong_and_sure(surface, depth) < 0.01
+
+
 @pytest.mark.parametrize("frame", [0, 3])
 @pytest.mark.parametrize("blur", [1, 3, 8])
 def test_the_only_sharp_frame_is_not_taken_for_a_noisy_one(frame, blur):
     speckle = np.random.default_rng(0).random((128, 128))
     surface = estimate(noisy(render_stack(speckle, np.full((128, 128), frame + 0.0), 7, blur=blur)))
     assert not surface.left_out and np.abs(surface.depth - frame).max() < 0.5
+
+
+@pytest.mark.parametrize("depth", [0.5, 3.5])
+@pytest.mark.parametrize("blur", [1, 3, 8])
+def test_nor_are_the_two_sharpest(depth, blur):
+    speckle = np.random.default_rng(0).random((128, 128))
+    stack = render_stack(speckle, np.full((128, 128), depth), 7, blur=blur)
+    assert not estimate(noisy(stack)).left_out
 
 
 @pytest.mark.parametrize("seed", range(2))
