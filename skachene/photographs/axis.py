@@ -11,7 +11,9 @@ DIRECTIONS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 WEIGHTS = np.array([-47.9, -75.7, 11.0, -213.0, 62.5, -1.6, 7.8])
 TILT = np.array([0.094, 7.92, 0.056, 1.018, -0.05])
 TILT_SQUARED = np.array([0.593, 18.032, -0.191, -0.103, 0.277])
-_END_ON = 0.42  # An estimate of that square. Estimates shrink towards their mean.
+# An estimate of that square. Estimates shrink towards their mean, and just above this a third of
+# rendered fruit are end on.
+_END_ON = 0.36
 _MOST_TILT = 0.6  # Of a fruit that is not end on.
 
 

@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
 
+from skachene import FruitFinder
+from skachene.datasets.photos.fruit import view_fruit
+from skachene.datasets.photos.scene import photograph
+from skachene.datasets.randomness import RandomGenerator
 from skachene.photographs import body
 from skachene.projection.harmonics import even_directions
 
@@ -31,3 +35,14 @@ def test_a_view_down_the_axis_gives_only_a_width():
     side = body.Side.of(ball, lambda at: np.ones(len(at), bool), 50 * CIRCLE)
     assert ball.width == pytest.approx(200, rel=0.01)
     assert np.isnan([ball.length, side.density, side.estimate_total()]).all()
+
+
+@pytest.mark.parametrize(("degrees", "is_end_on"), [(0, False), (55, True), (-55, True)])
+def test_a_fruit_that_points_at_the_camera_has_no_length(degrees, is_end_on):
+    def view(rng, light, radius, wild, real):
+        return view_fruit(rng, light, radius, np.radians(degrees), wild)
+
+    rng = RandomGenerator(np.random.PCG64(0))
+    photo = photograph(rng, (300, 300), 90, np.full((1, 2), 150), "plain", view)
+    (surface,) = FruitFinder().transform([photo.image])
+    assert np.isnan(surface.geometry.body.length) == is_end_on
