@@ -10,7 +10,7 @@ from measuring import print_table
 from skachene import detect, load_model, split_fruit
 from skachene.datasets import make_tray, simulate_strawberry
 from skachene.datasets.fruit.flaws import FLAWS
-from skachene.datasets.strawberries import scan_one_side
+from skachene.datasets.strawberries import cut_off_calyx, scan_one_side
 from skachene.pretrained import PRETRAINED
 from skachene.traits import measure
 
@@ -25,6 +25,9 @@ def scans(n):
         flaw = list(FLAWS)[seed % len(FLAWS)]
         fruit = simulate_strawberry(10_000 + seed, kind, flaw=flaw, strength=rng.random())
         yield flaw, fruit.scan, fruit
+        if seed % 3 == 0:
+            fruit = simulate_strawberry(40_000 + seed, "clean" if seed % 2 else "irregular")
+            yield "cut", cut_off_calyx(fruit, rng.uniform(0, 0.12)), fruit
         if seed % 3 == 1:
             fruit = simulate_strawberry(20_000 + seed, "wild")
             yield "wild", fruit.scan, fruit
@@ -64,6 +67,7 @@ def accuracy_rows(table):
         ("sound fruit", sound, "≤ 6% wide"),
         ("blurred and noisy scans that have one", poor.dropna(subset="total"), ""),
         ("half scans", table[table["group"] == "half"], "≤ 30% wide"),
+        ("fruit cut at the calyx", table[table["group"] == "cut"], ""),
     ]:
         holds, width = part["holds"].mean(), part["interval"].median()
         result = f"Holds {holds:.1%} of {len(part)}; median width {width:.1%}"
@@ -72,6 +76,11 @@ def accuracy_rows(table):
     both = (odd["length"] & odd["width"]).mean()
     result = f"Length and width {both:.1%}, thickness {odd['thickness'].mean():.1%}"
     yield f"Sizes within 3%, on {len(odd)} irregular fruit", result, "95%"
+    lost = table[table["group"].isin(["cap", "fill", "holder", "hole", "cut", "half"])]
+    for name in "length", "width", "thickness":
+        errors = lost[name].dropna().abs()
+        result = f"Given on {len(errors)}; {(errors <= 0.05).mean():.0%} of those within 5%"
+        yield f"The {name} of {len(lost)} fruit with lost skin", result, ""
 
 
 def tray_rows(model, n):
@@ -89,7 +98,7 @@ def tray_rows(model, n):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sound", type=int, default=150, help="there are as many flawed ones")
+    parser.add_argument("--sound", type=int, default=450, help="there are as many flawed ones")
     parser.add_argument("--trays", type=int, default=5)
     parser.add_argument("--model", default=PRETRAINED)
     parser.add_argument("--output", help="a CSV file for each scan's results")

@@ -9,7 +9,7 @@ import trimesh
 from skachene import detect, load_pretrained
 from skachene.counting.views import merge_views
 from skachene.datasets import make_strawberries, simulate_strawberry
-from skachene.datasets.strawberries import scan_one_side
+from skachene.datasets.strawberries import cut_off_calyx, scan_one_side
 from skachene.io import read_scan
 from skachene.traits import measure
 
@@ -136,3 +136,36 @@ def test_a_tip_on_which_achenes_run_together_is_flagged(count):
     fruit = simulate_strawberry(925896218, "wild")
     found = count(fruit.scan)
     assert codes(found) == ["crowded"] and found.count < 0.9 * fruit.total
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cut_that_takes_achenes_with_the_calyx_is_flagged(count, seed):
+    found = count(cut_off_calyx(simulate_strawberry(seed, n_faces=80_000), 0.08))
+    assert found.reasons
+
+
+@pytest.mark.parametrize("index", [284, 404, 405])
+def test_a_half_scan_has_a_total_however_its_axis_first_seems(count, index):
+    rng = np.random.default_rng(index)
+    rng.random()
+    fruit = simulate_strawberry(3_000_000 + index, "irregular")
+    found = count(scan_one_side(fruit.scan, rng.normal(size=3)))
+    assert found.coverage == pytest.approx(0.5, abs=0.12)
+    assert found.total[1] <= fruit.total <= found.total[2]
+
+
+@pytest.mark.parametrize("flaw", ["cap", "fill", "holder", "hole"])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_size_of_a_fruit_with_lost_skin_is_right_or_empty(count, flaw, seed):
+    fruit = simulate_strawberry(seed, flaw=flaw, strength=0.5, n_faces=60_000)
+    traits = measure(count(fruit.scan))
+    errors = [traits[name] / getattr(fruit, name) - 1 for name in ("length", "width", "thickness")]
+    assert np.isfinite(errors).any() and np.nanmax(np.abs(errors)) < 0.05
+
+
+def test_a_scan_too_blurred_to_count_keeps_its_sizes(count):
+    fruit = simulate_strawberry(6, flaw="smooth", strength=1, n_faces=60_000)
+    found = count(fruit.scan)
+    assert found.coverage < 0.2
+    # Without achenes on it, the last of its pointed tip passes for a holder.
+    assert measure(found)["length"] == pytest.approx(fruit.length, rel=0.06)

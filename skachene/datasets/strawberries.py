@@ -159,6 +159,14 @@ def scan_one_side(mesh: Any, toward: np.ndarray) -> trimesh.Trimesh:
     return mesh.submesh([(mesh.triangles_center - mesh.centroid) @ toward > 0], append=True)
 
 
+def cut_off_calyx(fruit: Strawberry, share: float) -> trimesh.Trimesh:
+    """A fruit's mesh after a flat cut that takes this share of its achenes with the calyx."""
+    mesh: Any = fruit.scan.copy()
+    beyond = np.quantile(fruit.points @ fruit.axis, share) - mesh.vertices @ fruit.axis
+    mesh.vertices += np.outer(beyond.clip(0), fruit.axis)
+    return mesh
+
+
 def _measure(shape: Shape) -> np.ndarray:
     """The extent along the axis, the greatest across it, and that across both."""
     points = shape(unit_sphere(40)[0])

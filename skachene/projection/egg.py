@@ -8,10 +8,11 @@ from scipy.spatial.transform import Rotation
 
 _MISFIT = 0.02  # Of the radius: how far a fruit's skin lies from its egg.
 _LUMPS = 30  # How many independent places that misfit has, however many points there are.
-# The mean and spread on simulated fruit of: the log of length over width, and of thickness over
-# width, and the log width's slope and bend along the axis.
-_PRIOR = np.array([0.1, -0.1, 0.33, 0.0])
-_PRIOR_SPREAD = np.array([0.2, 0.16, 0.12, 0.07])
+# The mean and spread on simulated fruit of: the log of the size, of length over width and of
+# thickness over width, and the log width's slope and bend along the axis. Gaps are shares of the
+# size, so without the first a huge egg would fit anything.
+_PRIOR = np.array([0.0, 0.1, -0.1, 0.33, 0.0])
+_PRIOR_SPREAD = np.array([0.2, 0.2, 0.16, 0.12, 0.07])
 
 
 class Egg(NamedTuple):
@@ -41,9 +42,9 @@ def fit_egg(points: np.ndarray, frame: np.ndarray, directions: np.ndarray) -> Eg
         local = (points - p[:3]) @ rotation.T / sizes
         gaps = np.linalg.norm(local / taper(p, local[:, 2]), axis=1) - 1
         gaps = np.arcsinh(gaps / _MISFIT) * np.sqrt(_LUMPS / len(points))  # A dent is an outlier.
-        return np.concatenate([gaps, (p[7:] - _PRIOR) / _PRIOR_SPREAD, p[3:6]])
+        return np.concatenate([gaps, (p[6:] - _PRIOR) / _PRIOR_SPREAD, p[3:6]])
 
-    fit = least_squares(residuals, np.r_[np.zeros(7), _PRIOR], method="lm", ftol=1e-3)
+    fit = least_squares(residuals, np.r_[np.zeros(6), _PRIOR], method="lm", ftol=1e-3)
     rotation, sizes = pose(fit.x)
     shell = directions * taper(fit.x, directions[:, 2]) * sizes @ rotation
     return Egg(fit.x[:3] + shell, rotation, fit.cost)

@@ -1,6 +1,6 @@
 """The way between a spherical map and its scan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -84,7 +84,8 @@ class SphericalGeometry(Geometry):
     ) -> WholeFruit | None:
         if self.n_views == 1:  # A band says nothing of the rest.
             return None
-        return estimate_whole(*complete_shell(self, self.body, is_read, points), count)
+        shell, frame, outline = complete_shell(self, self.body, is_read, points)
+        return replace(estimate_whole(shell, frame, count), outline=outline)
 
     def _radius_at(self, pixels: np.ndarray) -> np.ndarray:
         first = self.grid.view_of(pixels) * self.grid.rows

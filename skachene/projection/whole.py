@@ -12,13 +12,13 @@ from skachene.projection.harmonics import even_directions
 from skachene.surface import FEWEST_ACHENES, Geometry, PointTest, WholeFruit
 
 _DIRECTIONS = even_directions(2400)
-_LEAST_READ = 0.2  # Of the sphere: less says nothing of the rest.
+LEAST_READ = 0.2  # Of the sphere: less says nothing of the rest.
 _MOSTLY_READ = 0.7  # With less, the egg shows the axis better than the bare skin does.
 _MOST_READ = 0.9  # With more, the scan's own shell is as good.
 # Unreadable skin within this angle of the calyx end may be the calyx's own place. That is bare up
 # to the first share of the fruit's area, and ever less likely to be so up to the second.
 _CALYX_ANGLE = np.radians(55)
-_BARE = 0.04, 0.16
+_BARE = 0.03, 0.1
 # That place is round, and leaves are lobed. Its middle is within this angle of the axis, and it
 # ends between these multiples of the distance from there to the nearest skin that was read.
 _CALYX_TILT, _CALYX_REACH = np.radians(20), (1.1, 1.4)
@@ -30,7 +30,7 @@ _PRIOR_SPREAD = np.array([1e3, 0.06, 0.06, 0.2, 0.12])
 _HIDDEN_GAIN = 1.13
 # Half the 90% interval for each of: the hidden achenes, their chance spread, and those that may or
 # may not grow about the calyx. Fitted by `python -m skachene.pretrained.calibration`.
-HALF_WIDTHS = np.array([0.231, 2.252, 1.095])
+HALF_WIDTHS = np.array([0.231, 1.88, 1.426])
 _REGULARITY = 4  # Rows of achenes vary this many times less than points at random.
 
 
@@ -56,12 +56,15 @@ def divide_shell(body: Body, is_read: PointTest, points: np.ndarray | None) -> S
 
 def complete_shell(
     geometry: Geometry, body: Body, is_read: PointTest, points: np.ndarray | None
-) -> tuple[Shell, np.ndarray]:
-    """Continue the skin that was read to a whole shell, if it is enough, and find its frame."""
+) -> tuple[Shell, np.ndarray, np.ndarray | None]:
+    """Continue the skin that was read to a whole shell, if it is enough, and find its frame.
+
+    Also returns points all over that shell, unless it is the scan's own.
+    """
     shell = divide_shell(body, is_read, points)
     frames = [find_frame(*shell)]
-    if not _LEAST_READ < shell.read.mean() < _MOST_READ:
-        return shell, frames[0]
+    if not LEAST_READ < shell.read.mean() < _MOST_READ:
+        return shell, frames[0], None
     # A missing side can pass for the calyx, but does not mislead the achenes' crowding.
     if shell.points is not None and len(shell.points) >= FEWEST_ACHENES:
         frames.append(frame_about(polar(find_crowding(shell.points)[None])[0][0], shell.cells))
@@ -70,16 +73,16 @@ def complete_shell(
     eggs = [fit_egg((skin[::4] - body.center) / body.size, frame, _DIRECTIONS) for frame in frames]
     egg = min(eggs, key=lambda egg: egg.cost)
     places = body.center + body.size * egg.points
-    whole = fit_body(np.concatenate([skin, places[~is_read(places)]]), places.mean(axis=0))
-    completed = divide_shell(whole, is_read, points)
+    outline = np.concatenate([skin, places[~is_read(places)]])
+    completed = divide_shell(fit_body(outline, places.mean(axis=0)), is_read, points)
     is_mostly_read = shell.read.mean() > _MOSTLY_READ
-    return completed, find_frame(*completed) if is_mostly_read else egg.frame
+    return completed, find_frame(*completed) if is_mostly_read else egg.frame, outline
 
 
 def estimate_whole(shell: Shell, frame: np.ndarray, count: float) -> WholeFruit:
     """Continue the density of the skin that was read over the rest."""
     offsets, areas, read, seen = shell
-    if areas @ read < _LEAST_READ or count < FEWEST_ACHENES:
+    if areas @ read < LEAST_READ or count < FEWEST_ACHENES:
         return WholeFruit(frame, float(areas @ read), np.nan, np.nan * HALF_WIDTHS)
     grows = _beyond_calyx(offsets @ frame.T, areas, read)
     coverage = float(areas @ read / (areas @ (grows > 0.5)))

@@ -27,6 +27,8 @@ class WholeFruit:
         Half the 90% interval of ``hidden``, from each of its independent causes.
     concerns : tuple of str
         Reasons to doubt the count of one side.
+    outline : ndarray of shape (n, 3), or None
+        Where much of a scan was not read, points all over the body as it would go on there.
     """
 
     frame: np.ndarray | None
@@ -34,6 +36,7 @@ class WholeFruit:
     hidden: float
     errors: np.ndarray
     concerns: tuple[str, ...] = ()
+    outline: np.ndarray | None = field(default=None, repr=False)
 
 
 class Geometry:

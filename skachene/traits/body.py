@@ -34,8 +34,8 @@ def find_shape(detection: Detection) -> Shape:
     is_read = np.ones(len(points), bool) if detection.skin is None else detection.is_read(points)
     nowhere = np.full(len(points), np.nan)
     if isinstance(geometry, SphericalGeometry):
-        frame = detection.whole.frame if detection.whole else None
-        sizes, cells, axis = measure_body(geometry, detection.readable, detection.skin, frame)
+        masks = detection.surface.valid, detection.readable, detection.skin
+        sizes, cells, axis = measure_body(geometry, *masks, detection.whole)
         return Shape(sizes, cells, (points @ axis[:3] + axis[3]).clip(0, 1), is_read, points)
     if not isinstance(geometry, PhotoGeometry):
         cells = Cells(np.array([detection.readable.sum()]), np.ones(1, bool), np.full(1, np.nan))
