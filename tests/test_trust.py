@@ -141,7 +141,7 @@ def test_a_tip_on_which_achenes_run_together_is_flagged(count):
 @pytest.mark.parametrize("seed", [1, 4, 5])
 def test_a_cut_that_takes_achenes_with_the_calyx_is_flagged(count, seed):
     found = count(cut_off_calyx(simulate_strawberry(seed, n_faces=80_000), 0.07))
-    assert found.reasons
+    assert found.reasons and np.isnan(measure(found)["length"])
 
 
 @pytest.mark.parametrize("index", [284, 404, 405])

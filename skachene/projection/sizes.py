@@ -24,6 +24,8 @@ _OFF_SHELL = 0.1  # Of the radius: what stands further off is a leaf or a holder
 # The furthest that the tip, and any other place, may lie from skin that was read, in radii. Beyond,
 # the sizes of simulated fruit are often over 5% wrong.
 _MOST_TIP_GAP, _MOST_GAP = 0.3, 0.7
+# A calyx end that is this wide, and rises less than this above the skin, was cut off.
+_CUT_GAP, _CUT_RISE = 0.5, 0.05
 _END, _SIDE = 0.15, 0.02  # Radii: how deep the skin that sets a length, or a width, goes.
 _SPARSE = 3  # Every so many cells are enough to find those gaps.
 
@@ -85,7 +87,9 @@ def measure_body(
     }
     up = whole.frame[2]
     axis = np.append(up, -up @ grid.center - z.min() * body.size) / sizes["length"]
-    sizes |= dict.fromkeys(_find_hidden(places[::_SPARSE], is_skin[::_SPARSE]), np.nan)
+    heights = z * geometry.radius[at] / r  # The scan's own, with any stalk and sepals.
+    is_flat = heights.max() < heights[is_skin].max(initial=-np.inf) + _CUT_RISE
+    sizes |= dict.fromkeys(_find_hidden(places[::_SPARSE], is_skin[::_SPARSE], is_flat), np.nan)
     return Measured(sizes, Cells(areas, read, positions), axis)
 
 
@@ -114,7 +118,7 @@ def _turn_to_widest(places: np.ndarray) -> np.ndarray:
     return places @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def _find_hidden(places: np.ndarray, is_skin: np.ndarray) -> list[str]:
+def _find_hidden(places: np.ndarray, is_skin: np.ndarray, has_flat_top: bool) -> list[str]:
     """The sizes that end too far from any skin to be known."""
     gaps = np.zeros(len(places))
     gaps[~is_skin] = KDTree(places[is_skin], balanced_tree=False).query(places[~is_skin])[0]
@@ -123,7 +127,7 @@ def _find_hidden(places: np.ndarray, is_skin: np.ndarray) -> list[str]:
         [gaps[is_end].max() for is_end in (side > side.max(axis=0) - depths).T]
         for side in (-places, places)
     )
-    is_short = low[2] > _MOST_TIP_GAP or high[2] > _MOST_GAP
+    is_short = low[2] > _MOST_TIP_GAP or high[2] > (_CUT_GAP if has_flat_top else _MOST_GAP)
     is_narrow = max(low[0], high[0]) > _MOST_GAP
     hidden = {
         "length": is_short,
