@@ -10,7 +10,8 @@ from skachene.focus.smoothing import reduced, resize, resize_frames
 
 _BLOCK = 16  # Pixels a side.
 _NOISIER = 1.4  # The energy of a block over its neighbours' that chance does not give.
-_NOISIER_END = 2  # A denoiser leaves more in the first and the last frame.
+# A denoiser leaves more in the first and the last frame, and rebuilding several costs more detail.
+_MUCH_NOISIER = 2
 _LONGEST_RUN = 3  # Noisy frames side by side.
 _HARMLESS = 0.01  # Of a block's energy in focus.
 _NOISY_SHARE = 0.2  # Of the blocks. Passing rims of blur discs touch fewer.
@@ -53,7 +54,7 @@ def find_noisy(grey: np.ndarray, energy: np.ndarray, spoiled: Container[int]) ->
     for run in _runs(sound):
         rest = np.setdiff1d(sound, run, assume_unique=True)
         others = rest[np.argsort(np.abs(rest - run.mean()), kind="stable")[:2]]
-        least = _NOISIER if run[0] > 0 and run[-1] < len(grey) - 1 else _NOISIER_END
+        least = _NOISIER if len(run) == 1 and 0 < run[0] < len(grey) - 1 else _MUCH_NOISIER
         is_above = blocks[run].min(axis=0) > least * blocks[others].max(axis=0) + harmless
         if is_above.mean() > _NOISY_SHARE and all(
             (is_above & ~_is_sharper(grey[[index, *others]], factor, shape)).mean() > _NOISY_SHARE

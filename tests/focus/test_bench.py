@@ -53,6 +53,12 @@ def test_noisy_frames_side_by_side_are_named_and_do_no_harm(cone, frames):
     assert surface.left_out == frames and wrong_and_sure(surface, depth) < 0.01
 
 
+def test_slightly_noisier_frames_side_by_side_are_kept():
+    with pytest.warns(UserWarning, match="noisier"):
+        surface = estimate(simulate_stack(13, size=192, n_frames=25).stack)
+    assert not {9, 10} & set(surface.left_out)
+
+
 @pytest.mark.parametrize("frame", [0, 3])
 @pytest.mark.parametrize("blur", [1, 3, 8])
 def test_the_only_sharp_frame_is_not_taken_for_a_noisy_one(frame, blur):
