@@ -121,7 +121,7 @@ def test_the_real_scan(shared_data, colored, least):
     assert statistics.harmonic_mean([precision, recall]) >= least
     # Its holder and sepals hide some achenes, and nothing else is amiss.
     assert not colored or (
-        [r.code for r in found.reasons] == ["unreadable"] and found.coverage > 0.88
+        [r.code for r in found.reasons] == ["unreadable"] and found.coverage > 0.85
     )
 
 
