@@ -82,9 +82,7 @@ class Grid:
         view = self.view_of(pixels)
         theta = self.top + (pixels[:, 0] - view * self.rows + 0.5) * self.step
         local = unit_vectors(theta, (pixels[:, 1] + 0.5) * self.step - np.pi)
-        for index, frame in enumerate(self.frames):
-            local[view == index] = local[view == index] @ frame
-        return local
+        return (local @ self.frames)[view, np.arange(len(view))]
 
     def pixels_per_radian(self, pixels: np.ndarray) -> np.ndarray:
         """``(n, 3, 2)``: how the row and the column of each pixel change with its direction."""

@@ -27,7 +27,7 @@ _MOST_TIP_GAP, _MOST_GAP = 0.3, 0.7
 # A calyx end that is this wide, and rises less than this above the skin, was cut off.
 _CUT_GAP, _CUT_RISE = 0.5, 0.05
 _END, _SIDE = 0.15, 0.02  # Radii: how deep the skin that sets a length, or a width, goes.
-_SPARSE = 3  # Every so many cells are enough to find those gaps.
+_SPARSE = 3  # Every so many cells are enough to find those gaps, and the widest direction.
 
 
 class Cells(NamedTuple):
@@ -111,7 +111,7 @@ def _without_clutter(
 
 def _turn_to_widest(places: np.ndarray) -> np.ndarray:
     """Upright places, turned so that they are widest along x."""
-    girth = cv2.convexHull(places[:, :2].astype(np.float32))[:, 0]
+    girth = cv2.convexHull(places[::_SPARSE, :2].astype(np.float32))[:, 0]
     spans = squareform(pdist(girth))
     ends = girth[list(np.unravel_index(spans.argmax(), spans.shape))]
     cos, sin = (ends[0] - ends[1]) / spans.max()
@@ -121,12 +121,11 @@ def _turn_to_widest(places: np.ndarray) -> np.ndarray:
 def _find_hidden(places: np.ndarray, is_skin: np.ndarray, has_flat_top: bool) -> list[str]:
     """The sizes that end too far from any skin to be known."""
     gaps = np.zeros(len(places))
-    gaps[~is_skin] = KDTree(places[is_skin], balanced_tree=False).query(places[~is_skin])[0]
-    depths = np.array([_SIDE, _SIDE, _END])
-    low, high = (
-        [gaps[is_end].max() for is_end in (side > side.max(axis=0) - depths).T]
-        for side in (-places, places)
-    )
+    skin = KDTree(places[is_skin], leafsize=64, compact_nodes=False, balanced_tree=False)
+    gaps[~is_skin] = skin.query(places[~is_skin])[0]
+    axes = list(zip(places.T, (_SIDE, _SIDE, _END), strict=True))
+    low = [gaps[along < along.min() + depth].max() for along, depth in axes]
+    high = [gaps[along > along.max() - depth].max() for along, depth in axes]
     is_short = low[2] > _MOST_TIP_GAP or high[2] > (_CUT_GAP if has_flat_top else _MOST_GAP)
     is_narrow = max(low[0], high[0]) > _MOST_GAP
     hidden = {
