@@ -38,9 +38,9 @@ SIZES = {
 
 
 def python(function):
-    """The time of a call, repeated if it is so short that warming up matters."""
+    """The best time of several calls, since the first may compile kernels."""
     first = best_time(function)
-    return f"{min(first, best_time(function, 2)) if first < 4 else first:.2f} s"
+    return f"{min(first, best_time(function, 2 if first < 4 else 1)):.2f} s"
 
 
 def command(*arguments, env=None):

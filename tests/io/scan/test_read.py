@@ -334,6 +334,19 @@ def test_face_colours_are_kept(tmp_path):
         np.testing.assert_allclose(scan.vertices[scan.faces], BALL.triangles, atol=1e-6)
 
 
+def test_off_may_have_comments_polygons_and_face_colours(tmp_path):
+    text = (
+        "# A\nOFF\n\n5 3 0 # B\n0 0 0\n\n1 0 0 # C\n1 1 0\n # D\n0 1 0\n0 0 1\n"
+        "4 0 1 2 3 0.5 0.5 0.5\n\n 3\t0 1 4# E\n2 0 1\n"
+    )
+    scan = read_scan(write(tmp_path, "a.off", text))
+    assert scan.faces.tolist() == [[0, 1, 2], [0, 2, 3], [0, 1, 4]]
+    assert scan.vertices.tolist() == [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1]]
+    for end in range(text.index("0 0 0"), len(text) - 1):
+        with pytest.raises(InputError, match="truncated"):
+            read_scan(write(tmp_path, "a.off", text[:end]))
+
+
 def test_coff_has_vertex_colours(tmp_path):
     text = "COFF\n3 1 0\n0 0 0 255 0 0 255\n1 0 0 0 255 0 255\n0 1 0 0 0 255 255\n3 0 1 2\n"
     np.testing.assert_array_equal(read_scan(write(tmp_path, "a.off", text)).colors, 255 * np.eye(3))
