@@ -52,7 +52,7 @@ class TorchLayers(Layers):
 
     def along(self, x: Any, name: str) -> Any:
         matrix, bias = self._layer(name)
-        taps = matrix.reshape(len(matrix), 3, -1, 1).transpose(1, 2)
+        taps = matrix.reshape(len(matrix), 3, -1).transpose(1, 2).contiguous()[..., None]
         flat = x.permute(0, 2, 3, 1).reshape(-1, self.n_bins, x[0, 0].numel(), x.shape[1])
         out = functional.conv2d(flat.permute(0, 3, 1, 2), taps, bias[:, 0], padding=(1, 0))
         return out.permute(0, 2, 3, 1).reshape(len(x), *x.shape[2:], -1).permute(0, 3, 1, 2)

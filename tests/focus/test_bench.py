@@ -112,7 +112,10 @@ def test_confidence_is_the_chance_of_being_right():
         assert is_right[part].mean() == pytest.approx(confidence[part].mean(), abs=0.12)
 
 
-def test_training_learns_with_the_layers_that_predict():
+def test_training_learns_with_the_layers_that_predict(monkeypatch):
+    # As on a processor without bfloat16, whose convolution is stricter about strides.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    torch.manual_seed(0)
     example = pooler.simulate(6)
     layers = pooler.TorchLayers({k: torch.tensor(v) for k, v in load_pooler().weights.items()})
     layers.n_bins, cues = len(example.cues), example.cues[..., :27, :].astype(np.float32)
